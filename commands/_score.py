@@ -1,0 +1,7 @@
+"""`kunugi score`, `demo` and `cards`."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Simulated and labelled trees, and measurement on them."""

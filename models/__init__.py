@@ -1,0 +1,1 @@
+"""The shipped detector, its training and its export."""

@@ -1,0 +1,1 @@
+"""A score for people to read: the terminal sheet, pictures, HTML and CSV."""

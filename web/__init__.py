@@ -1,0 +1,1 @@
+"""The server and its two pages. Its modules and routes are private."""
