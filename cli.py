@@ -1,8 +1,11 @@
 """The `kunugi` command."""
 
+import io
+import sys
+
 import typer
 
-from .commands import _score
+from .commands import _batch, _score, _syntyma
 
 app = typer.Typer(
     help="Score a finished game of Tales of Kunugi from photos of its tree.",
@@ -13,10 +16,14 @@ app = typer.Typer(
 )
 
 _score.register(app)
+_batch.register(app)
+_syntyma.register(app)
 
 
 def main() -> None:
     """Run the command line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the terminal cannot encode
     app(prog_name="kunugi")
 
 

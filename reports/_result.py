@@ -1,11 +1,15 @@
 """The result JSON of a reading: the score, with where to look for each question."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-from ..scoring import Result
+from ..scoring import Result, Tree
 from ..scoring._result import Question
 from ..vision._reading import Mark, Reading, View
+
+if TYPE_CHECKING:
+    from ..vision._images import Photo
 
 Box = tuple[float, float, float, float]
 
@@ -14,6 +18,16 @@ MARGIN = 0.04  # around a close-up, as a fraction of the photo
 OVERLAP_COST = 0.5
 # and plus this much for each photo width between the supports that the player must tell apart.
 SPREAD_GAIN = 2.0
+
+
+@dataclass(frozen=True)
+class Scored:
+    """All that the reports draw on. A tree file has no reading and no photos."""
+
+    tree: Tree
+    result: dict[str, Any]
+    reading: Reading | None = None
+    photos: Sequence["Photo"] = ()
 
 
 def result_json(

@@ -16,6 +16,9 @@ MAX_PIXELS = 260_000_000  # the largest phone cameras take 200 million
 MAX_BYTES = 1_000_000_000  # an uncompressed TIFF of 200 million pixels takes 600 MB
 MIN_SIDE = 32
 FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP")
+# Two photos are one when, at this size, no pixel differs by more than this many grey levels. A copy
+# that a messenger has shrunk and compressed stays under it; a step of a degree or two does not.
+LIKENESS_SIZE, COPY_LEVELS = (64, 64), 12
 FILM_DIAGONAL = math.hypot(36, 24)  # mm; EXIF gives the focal length as on 35 mm film
 
 pi_heif.register_heif_opener()
@@ -85,6 +88,16 @@ def photo_from_image(image: Image.Image, name: str) -> Photo:
     pixels = np.array(image)
     size = (long, short) if image.width >= image.height else (short, long)
     return Photo(name, pixels, focal, size, hashlib.sha256(pixels.data).hexdigest())
+
+
+def likeness(photo: Photo) -> NDArray[np.int16]:
+    """A thumbnail by which `is_copy` knows a photo again."""
+    grey = Image.fromarray(photo.pixels).convert("L")
+    return np.asarray(grey.resize(LIKENESS_SIZE, Image.Resampling.BILINEAR, reducing_gap=4.0), np.int16)
+
+
+def is_copy(one: NDArray[np.int16], other: NDArray[np.int16]) -> bool:
+    return int(np.abs(one - other).max()) <= COPY_LEVELS
 
 
 def _focal(image: Image.Image) -> float | None:

@@ -1,10 +1,11 @@
 """From the paths that a user names to the files of one tree. Imports nothing slow."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ._images import Photo
@@ -19,6 +20,8 @@ VIDEO_SUFFIXES = frozenset((".mp4", ".mov", ".m4v"))
 FOREIGN_SUFFIXES = frozenset(
     (".dng", ".cr2", ".cr3", ".nef", ".arw", ".jxl", ".avi", ".mkv", ".webm", ".3gp")
 )
+# What `--out` draws, which is no photo of the tree even when it lies beside them.
+OVERLAY_NAME = re.compile(r"overlay-[0-9]{2,3}\.jpg")
 
 
 class InputError(ValueError):
@@ -41,8 +44,17 @@ def name_order(path: Path) -> tuple[list[str], str]:
 
 
 def is_litter(path: Path) -> bool:
-    """Whether a file or folder is one that operating systems leave behind."""
-    return path.name.startswith((".", "~$")) or path.name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
+    """Whether a file or folder is one that programs leave behind."""
+    return (
+        path.name.startswith((".", "~$"))
+        or path.name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
+        or bool(OVERLAY_NAME.fullmatch(path.name))
+    )
+
+
+def is_media(path: Path) -> bool:
+    """Whether a file's name says that it is a picture or a clip, readable or not."""
+    return path.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES | FOREIGN_SUFFIXES
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -93,35 +105,39 @@ def _is_companion(path: Path) -> bool:
     return is_litter(path) or path.suffix.lower() in (".aae", ".db", ".ini", ".xmp", ".toml")
 
 
-def load_inputs(inputs: Inputs, warnings: list[str]) -> Iterator["Photo"]:
-    """Each distinct photo in turn. What is left out is added to `warnings`.
+def load_inputs(inputs: Inputs, threads: int = 2) -> tuple[list["Photo"], list[str]]:
+    """The distinct photos, and a warning for each file left out. Raises `InputError` if none can be read."""
+    from ._images import PhotoError, is_copy, likeness, load_photo
 
-    Raises `InputError` if nothing can be read.
-    """
-    from ._images import PhotoError, load_photo
-
-    warnings += inputs.warnings
-    seen: dict[str, str] = {}
-    failures = []
-    for path in (*inputs.photos, *inputs.videos):
-        # Bytes of a name that are not UTF-8 could be neither printed nor stored.
-        name = path.name.encode(errors="replace").decode()
+    def load(path: Path) -> list["Photo"] | PhotoError:
         try:
-            if path in inputs.videos:
-                from ._video import load_video
+            if path in inputs.photos:
+                return [load_photo(path, readable(path.name))]
+            from ._video import load_video
 
-                photos = load_video(path, name)
-            else:
-                photos = [load_photo(path, name)]
+            return load_video(path, readable(path.name))
         except PhotoError as error:
-            failures.append(str(error))
-            continue
-        for photo in photos:
-            if photo.digest not in seen:
-                seen[photo.digest] = photo.name
-                yield photo
-            elif path in inputs.photos:
-                warnings.append(f"{photo.name} is the same photo as {seen[photo.digest]}, and is used once.")
-    if not seen:
+            return error
+
+    paths = (*inputs.photos, *inputs.videos)
+    with ThreadPoolExecutor(threads) as pool:
+        loaded = list(pool.map(load, paths))
+    failures = [str(outcome) for outcome in loaded if isinstance(outcome, PhotoError)]
+    if len(failures) == len(paths):
         raise InputError("\n".join(failures))
-    warnings += [f"Left out: {failure}" for failure in failures]
+    warnings = [*inputs.warnings, *(f"Left out: {failure}" for failure in failures)]
+    kept: dict[Photo, Any] = {}
+    for path, outcome in zip(paths, loaded, strict=True):
+        for photo in () if isinstance(outcome, PhotoError) else outcome:
+            small = likeness(photo)
+            original = next((other for other in kept if is_copy(small, kept[other])), None)
+            if original is None:
+                kept[photo] = small
+            elif path in inputs.photos:
+                warnings.append(f"{photo.name} is the same photo as {original.name}, and is used once.")
+    return list(kept), warnings
+
+
+def readable(text: str) -> str:
+    """Text that can be printed and stored, even from a file name whose bytes are not UTF-8."""
+    return text.encode(errors="replace").decode()
