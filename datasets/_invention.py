@@ -1,0 +1,63 @@
+"""A different game box for every seed, since nobody here has seen the real one."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from . import _ornaments as ornaments
+from ._art import Painter
+from ._box import Box, Shape
+from ._drawing import Drawing
+from ._woodwork import Woodwork, trunk, twig
+
+TWIGS_BY_SIZE = (5, 5, 3, 2)
+BARE_SHARE = 0.35
+
+
+def invent_box(rng: Generator, bare: bool | None = None) -> Box:
+    bare = bool(rng.random() < BARE_SHARE) if bare is None else bare
+    painter, style = Painter.invent(rng, bare), Woodwork.invent(rng)
+    thickness, rounding = rng.uniform(2.3, 3.8), rng.choice([0, 1.5, 3])
+    shapes: list[Shape] = []
+
+    def cut(kind: str, drawing: Drawing, count: int = 1) -> None:
+        outline = drawing.outline(thickness, style.slot_depth, rounding if kind in ("trunk", "twig") else 0)
+        notches, rests = np.reshape(drawing.notches, (-1, 3)), np.reshape(drawing.rests, (-1, 2))
+        shapes.append(Shape(kind, outline, painter.paint(rng, drawing, outline), notches, rests, count))
+
+    def family(kind: str, draw: Callable[[Generator, float], Drawing], smallest: float, step: float) -> None:
+        seed, alike = rng.integers(2**32), rng.random() < 0.75
+        for size in range(3):
+            cut(kind, draw(np.random.default_rng(seed + (0 if alike else size)), smallest * step**size))
+
+    height, width, notches = rng.uniform(110, 250), rng.uniform(20, 52), int(rng.integers(4, 9))
+    if rng.random() < 0.6:
+        crown = rng.random() < 0.6
+        cut("trunk", trunk(rng, style, height, width, notches - notches // 2, crown))
+        cut(
+            "trunk",
+            trunk(rng, style, height * rng.uniform(0.7, 0.93 if crown else 1), width, notches // 2, False),
+        )
+    else:
+        cut("trunk", trunk(rng, style, height, width, min(notches, 7), rng.random() < 0.7))
+    length, step, fewest = rng.uniform(55, 92), rng.uniform(1.14, 1.3), rng.uniform(1.6, 2.8)
+    for size, count in enumerate(TWIGS_BY_SIZE):
+        cut(
+            "twig",
+            twig(rng, style, length * step**size, round(fewest + size * rng.uniform(0.3, 0.85))),
+            count,
+        )
+    family(
+        "leaf",
+        lambda r, size: ornaments.leaf(r, size, style.slot_depth),
+        rng.uniform(24, 44),
+        rng.uniform(1.1, 1.3),
+    )
+    family("lantern", ornaments.lantern, rng.uniform(15, 29), rng.uniform(1.08, 1.25))
+    family("nest", ornaments.nest, rng.uniform(22, 38), rng.uniform(1.08, 1.25))
+    family("shimenawa", ornaments.shimenawa, rng.uniform(52, 95), rng.uniform(1.2, 1.4))
+    cut("torii", ornaments.torii(rng))
+    cut("stone lantern", ornaments.stone_lantern(rng))
+    red, green, blue = painter.edge_colour(rng).astype(int).tolist()
+    return Box(tuple(shapes), thickness, (red, green, blue), bare)

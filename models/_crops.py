@@ -1,0 +1,90 @@
+"""Training crops: a part of a photo, as another camera in another room might have taken it."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ..datasets._box import Array, Pixels
+from ..datasets._examples import Example
+from ..vision._landmarks import TREE_SIZE, TRUNK
+
+CROP = 288
+ZOOMS = (0.72, 1.3)  # round the size at which the detector is shown a tree
+
+
+def _framing(rng: Generator, example: Example) -> Array:
+    """A 2 x 3 map from the photo to a crop, which is usually centred near a piece."""
+    zoom, middle = 1.0, rng.uniform((0, 0), example.size)
+    if len(example.kinds):
+        extent = np.ptp(example.boxes.reshape(-1, 2), axis=0)
+        zoom = min(TREE_SIZE / np.sqrt(extent.prod()), 1.6)
+        chance = rng.random()
+        if chance < 0.82:
+            middle = rng.choice(example.points[:, 0]) + rng.normal(0, 45 / zoom, 2)
+        elif chance < 0.92 and TRUNK in example.kinds:
+            corners = example.boxes[example.kinds == TRUNK][0]
+            middle = np.array([corners[:, 0].mean(), corners[1, 1]]) + rng.normal((0, -60 / zoom), 50 / zoom)
+    zoom *= np.exp(rng.triangular(np.log(ZOOMS[0]), 0, np.log(ZOOMS[1])))
+    margin = np.minimum(CROP * 0.42 / zoom, np.array(example.size) / 2)
+    middle = np.clip(middle, margin, example.size - margin)
+    angle, stretch = rng.normal(0, 0.07), np.exp(rng.normal(0, 0.06))
+    linear = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    linear = linear * zoom * (rng.choice([-1, 1]) * stretch, 1 / stretch)
+    return np.c_[linear, CROP / 2 - linear @ middle]
+
+
+def _rephotographed(rng: Generator, crop: Pixels) -> Pixels:
+    saturation = 0 if rng.random() < 0.04 else rng.uniform(0.55, 1.35)
+    mixing = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.04, (3, 3)) * (saturation > 0)
+    if rng.random() < 0.05:
+        mixing = mixing[rng.permutation(3)]
+    levels = np.linspace(0, 1, 256) ** np.exp(rng.normal(-0.05, 0.22)) * rng.uniform(0.75, 1.2) + rng.uniform(
+        -0.04, 0.08
+    )
+    image = cv2.LUT(cv2.transform(crop, mixing), (levels * 255).clip(0, 255).astype(np.uint8))
+    chance = rng.random()
+    if chance < 0.12:
+        image = cv2.GaussianBlur(image, (7, 7), rng.uniform(0.5, 1.5))
+    elif chance < 0.2:
+        shake = np.zeros((7, 7), np.float32)
+        x, y = rng.integers(-3, 4, 2).tolist()
+        cv2.line(shake, (3 - x, 3 - y), (3 + x, 3 + y), (1,))
+        image = cv2.filter2D(image, -1, shake / shake.sum())
+    elif chance < 0.6:
+        sharpening = rng.uniform(0.2, 1.4)
+        image = cv2.addWeighted(image, 1 + sharpening, cv2.GaussianBlur(image, (5, 5), 1), -sharpening, 0)
+    if rng.random() < 0.3:
+        amount = int(rng.integers(2, 13))
+        image = cv2.add(image, rng.integers(-amount, amount + 1, image.shape, np.int8), dtype=cv2.CV_8U)
+    return np.asarray(image, np.uint8)
+
+
+def random_crop(rng: Generator, example: Example, pixels: Pixels) -> tuple[Pixels, Example]:
+    """A crop, and the example's labels in the crop's coordinates."""
+    framing = _framing(rng, example)
+    linear, shift = framing[:, :2], framing[:, 2]
+    shrink = min(1.0, float(np.sqrt(abs(np.linalg.det(linear)))) * 1.4)
+    if shrink < 1:
+        pixels = np.asarray(
+            cv2.resize(pixels, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA), np.uint8
+        )
+    # OpenCV counts from the middle of a pixel, and labels from its corner.
+    warp = np.c_[linear / shrink, shift + linear.sum(axis=1) / shrink / 2 - 0.5]
+    crop = cv2.warpAffine(pixels, warp, (CROP, CROP), borderValue=(114, 114, 114))
+
+    def moved(rows: Array) -> Array:
+        return np.concatenate([rows[..., :2] @ linear.T + shift, rows[..., 2:]], axis=-1)
+
+    middles = moved(example.boxes.mean(axis=1))
+    halves = np.ptp(example.boxes, axis=1) * np.abs(linear.diagonal()) / 2
+    labels = replace(
+        example,
+        size=(CROP, CROP),
+        boxes=np.stack([middles - halves, middles + halves], axis=1),
+        points=moved(example.points),
+        notches=None if example.notches is None else moved(example.notches),
+        surface=moved(example.surface),
+    )
+    return _rephotographed(rng, np.asarray(crop, np.uint8)), labels

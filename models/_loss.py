@@ -1,0 +1,61 @@
+"""The training loss: peaks for classes, and distances for keypoints, each with its own expected error."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from ..vision import _landmarks as at
+from ..vision._landmarks import ERROR_UNIT, HOLDERS, KEYPOINTS, STRIDE
+
+# For each keypoint: its weight, and the error in pixels beyond which a worse miss matters less and less.
+_WEIGHTS = torch.tensor([0.7, 0.5, 0.35, 1.0, 0.5, 0.5, 0.5, 0.4, 0.1])
+_SOFTENING = torch.tensor([5.0, 10, 10, 3, 10, 12, 12, 12, 20])
+_HAS_ERROR = torch.tensor([keypoint not in HOLDERS for keypoint in range(KEYPOINTS)])
+_TYPICAL_CELLS = 70  # in a crop's peaks; brings each part of the loss near 1
+
+
+def losses(output: dict[str, Tensor], target: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The parts of the loss, from a pose head's raw output and a batch of `targets`."""
+    scores = output["scores"].float()
+    scale = len(scores) * _TYPICAL_CELLS
+    miss = (scores.sigmoid() - target["heat"]).abs()
+    focal = binary_cross_entropy_with_logits(scores, target["heat"], reduction="none") * (miss * miss + 0.03)
+
+    photo, cell = torch.nonzero(target["weights"].sum(1), as_tuple=True)
+    raw = output["kpts"][photo, :, cell].float().view(-1, KEYPOINTS, 3)
+    found = (raw[..., :2] * 2 - 0.5) * STRIDE  # as Ultralytics decodes it, from the cell's centre
+    wanted, weights = target["keypoints"][photo, :, cell], target["weights"][photo, :, cell]
+
+    def distances(points: Tensor) -> Tensor:
+        return ((found - points).square().sum(2) + 0.25).sqrt()
+
+    order = [at.CENTRE, at.SECOND_END, at.FIRST_END, *range(at.POINT, KEYPOINTS)]
+    straight, swapped = distances(wanted), distances(wanted[:, order])
+    swap = (target["unordered"][photo, cell] & (swapped.sum(1) < straight.sum(1)))[:, None]
+    error, weights = torch.where(swap, swapped, straight), torch.where(swap, weights[:, order], weights)
+    softening, importance, has_error = (
+        table.to(scores.device) for table in (_SOFTENING, _WEIGHTS, _HAS_ERROR)
+    )
+    log_ratio = (error.detach() / ERROR_UNIT).log() + raw[..., 2]
+
+    sides = target["sides"][photo, cell]
+    side_error = (output["boxes"][photo, :, cell].float() * STRIDE - sides).abs().sum(1) / (
+        sides.sum(1).abs() + 40
+    )
+    sorts = target["holder_sorts"][photo, :, cell]
+    sort_error = binary_cross_entropy_with_logits(
+        raw[:, list(HOLDERS), 2], (sorts > 0).float(), reduction="none"
+    )
+    return {
+        "classes": (focal * target["heat_weight"]).sum() / scale * 5,
+        "keypoints": (torch.log1p(error / softening) * weights * importance).sum() / scale,
+        "errors": (
+            torch.nn.functional.smooth_l1_loss(log_ratio, torch.zeros_like(log_ratio), reduction="none")
+            * weights
+            * has_error
+        ).sum()
+        / scale
+        * 0.1,
+        "boxes": (side_error * weights[:, at.CENTRE]).sum() / scale * 0.6,
+        "holders": (sort_error.sum(1) * sorts.sum(1)).sum() / scale * 0.4,
+    }
