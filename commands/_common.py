@@ -58,6 +58,4 @@ def reporting_bad_input() -> Iterator[None]:
     except InputError as error:
         fail(str(error))
     except OSError as error:
-        fail(
-            f"{error.filename or 'A file'} cannot be used: {error.strerror}. Check the path and its permissions."
-        )
+        fail(f"{error.filename or 'A file'} cannot be used: {error.strerror}. Check the path.")

@@ -27,6 +27,8 @@ GAMES = "games"  # the folder of results that holds a folder a game
 DONE_FILE = ".done.json"  # a game's row, and what it was worked out from; written last
 DONE_FORMAT = 1
 
+MakeReader = Callable[[Path | None, int], PhotoReader]
+
 
 @dataclass(frozen=True)
 class Job:
@@ -35,7 +37,7 @@ class Job:
     game: Game
     out: Path
     key: str  # changes whenever the result could
-    reader: type[PhotoReader]
+    reader: MakeReader
     model: Path | None
     threads: int
 
@@ -47,7 +49,7 @@ def score_games(
     model: Path | None = None,
     workers: int | None = None,
     progress: Callable[[int, int], object] = lambda done, total: None,
-    reader: type[PhotoReader] = PhotoReader,
+    reader: MakeReader = PhotoReader,
 ) -> list[Row]:
     """Write every game's files, `scores.csv` and `index.html`, and return the rows."""
     games = _game_folders(folder, out)
@@ -135,8 +137,8 @@ def _done_row(results: Path, key: str) -> Row | None:
 
 
 @cache
-def _reader(kind: type[PhotoReader], model: Path | None, threads: int) -> PhotoReader:
-    return kind(model, threads)
+def _reader(make: MakeReader, model: Path | None, threads: int) -> PhotoReader:
+    return make(model, threads)
 
 
 def _score_game(job: Job) -> Row:

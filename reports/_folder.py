@@ -53,7 +53,7 @@ def _write_tree(folder: Path, tree: Tree) -> list[str]:
     content = dump_tree(tree).encode()
     path, receipt = folder / TREE_FILE, folder / RECEIPT_FILE
     if corrected_tree_file(folder) is None:
-        # Both versions are on the receipt while the file is replaced, so a crash makes neither look corrected.
+        # The receipt holds both versions while the file is replaced, in case the program stops there.
         before = path.read_bytes() if path.is_file() else content
         write_whole(receipt, _digest(before) + b"\n" + _digest(content))
         write_whole(path, content)

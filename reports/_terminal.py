@@ -54,9 +54,8 @@ def _condition(condition: dict[str, Any]) -> str:
     if not condition["sure"] and condition["met"] is not None:
         word, colour = f"{word}?", "yellow"
     points = f"+{condition['worth']}" if condition["met"] else ""
-    return (
-        f"  {typer.style(f'{word:<7}', fg=colour)} {points:<2}  {condition['text']:<45}  {condition['why']}"
-    )
+    words = condition["why"] if condition["met"] is not None else f"{condition['text']}: {condition['why']}"
+    return f"  {typer.style(f'{word:<7}', fg=colour)} {points:<2}  {words}"
 
 
 def _total(result: dict[str, Any]) -> list[str]:

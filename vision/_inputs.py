@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 MAX_PHOTOS = 60  # of one tree; 6 to 12 are enough
 MAX_VIDEOS = 4
 PHOTO_SUFFIXES = frozenset(
-    (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".heic", ".heif", ".hif", ".avif", ".webp", ".tif", ".tiff", ".bmp")
-)  # fmt: skip
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"}
+    | {".heic", ".heif", ".hif", ".avif", ".png", ".webp", ".tif", ".tiff", ".bmp"}
+)
 VIDEO_SUFFIXES = frozenset((".mp4", ".mov", ".m4v"))
 # Pictures and clips that cannot be read, and so are named in a warning instead of passed over in silence.
 FOREIGN_SUFFIXES = frozenset(

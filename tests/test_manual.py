@@ -1,0 +1,50 @@
+import doctest
+import importlib
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from kunugi.commands._game_file import load_game
+from kunugi.scoring import Tree, score
+from kunugi.scoring._cards import CARDS
+from kunugi.scoring._game import parse_game
+from kunugi.syntyma import load_player, scoring_phase
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def text(page):
+    return (DOCS / page).read_text(encoding="utf-8")
+
+
+def example(page, language):
+    return re.search(f"```{language}\n(.*?)```", text(page), re.DOTALL)[1]
+
+
+@pytest.mark.parametrize("page", ["python.md", "syntyma.md"])
+def test_python_examples(page):
+    outcome = doctest.testfile(str(DOCS / page), module_relative=False, encoding="utf-8")
+    assert outcome.attempted > 0
+    assert outcome.failed == 0
+
+
+@pytest.mark.parametrize("module", ["scoring", "scoring._shape", "syntyma"])
+def test_docstring_examples(module):
+    outcome = doctest.testmod(importlib.import_module(f"kunugi.{module}"))
+    assert outcome.attempted > 0
+    assert outcome.failed == 0
+
+
+def test_file_examples(tmp_path):
+    assert score(Tree.from_json(json.loads(example("formats.md", "json"))), "lighting").cards[0].points == 1
+    (tmp_path / "game.toml").write_text(example("batch.md", "toml"))
+    assert load_game(tmp_path / "game.toml", parse_game()).acorns == (9, 2, 1)
+    (tmp_path / "board.json").write_text(example("syntyma.md", "json"), encoding="utf-8")
+    assert scoring_phase(load_player(tmp_path / "board.json")).life_energy == 2 + 3 + 1
+
+
+def test_the_rules_page_lists_every_card_as_it_is_scored():
+    for card in CARDS.values():
+        assert " | ".join([card.name, *(condition.text for condition in card.conditions)]) in text("rules.md")
