@@ -138,9 +138,8 @@ def main() -> None:
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"unknown benchmark {min(unknown)!r}: choose from {', '.join(BENCHMARKS)}")
 
-    print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n"
-    )
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"{machine}, Python {platform.python_version()}\n")
     print("| Work | Kunugi | Peer | Ratio | Target |\n|---|---|---|---|---|", flush=True)
     for name in options.names or [name for name in BENCHMARKS if name != "views" or options.walk]:
         with tempfile.TemporaryDirectory() as scratch:

@@ -11,13 +11,15 @@ from ..vision._reading import Mark, View
 from ._palette import INK, piece_colours
 
 Box = tuple[float, float, float, float]
+LINES = ("trunk", "twig", "shimenawa")  # long pieces, whose boxes would cover the rest
 LEFT_OUT = "#b8b8b8"  # a doubted piece that the tree does not hold
 
 
 def overlay_jpeg(photo: Photo, view: View, tree: Tree, asked: Collection[str] = ()) -> bytes:
-    """Twigs are lines in their branch's colour, and decorations are boxes with a dot where they attach.
+    """Twigs are lines in their branch's colour, shimenawas white lines, and the rest boxes.
 
-    Pieces that this photo hides are drawn thin. The labels of those in `asked` end in a question mark.
+    Dots are points of support. Pieces that this photo hides are drawn thin.
+    The labels of those in `asked` end in a question mark.
     """
     canvas = _Canvas(photo)
     colours = piece_colours(tree)
@@ -27,7 +29,7 @@ def overlay_jpeg(photo: Photo, view: View, tree: Tree, asked: Collection[str] = 
     canvas.label(photo.name, (0, 0), "#ffffff")
     for name, mark in sorted(shown.items(), key=lambda item: item[0] not in asked):
         if mark.confidence or name in asked:
-            corner = mark.centre if mark.kind in ("trunk", "twig") else mark.box[:2]
+            corner = mark.centre if mark.kind in LINES else mark.box[:2]
             canvas.label(name + "?" * (name in asked), corner, colours.get(name, LEFT_OUT))
     encoded = io.BytesIO()
     canvas.image.save(encoded, "JPEG", quality=88)
@@ -50,8 +52,9 @@ class _Canvas:
     def piece(self, mark: Mark, colour: str) -> None:
         width = self.unit if mark.confidence else 1
         ends = [self.at(end) for end in mark.ends]
-        if mark.kind in ("trunk", "twig"):
-            path, width = [ends[0], self.at(mark.centre), ends[1]], 2 * width
+        if mark.kind in LINES:
+            path = [ends[0], self.at(mark.centre), ends[1]]
+            width *= 1 if mark.kind == "shimenawa" else 2
         else:
             (left, top), (right, bottom) = self.at(mark.box[:2]), self.at(mark.box[2:])
             path = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]

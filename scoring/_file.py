@@ -1,5 +1,6 @@
 """The tree file, as programs write it and as people type it."""
 
+import difflib
 import json
 import math
 from collections import Counter
@@ -12,6 +13,7 @@ from ._tree import FORMAT, TRUNK, Piece, Tree, TreeError, problems
 MAX_FILE_BYTES = 1_000_000  # a full box takes about 5 kB
 MAX_PIECES = 500  # the box holds 63
 MAX_ID_LENGTH = 100
+OPTIONAL_KEYS = {"free_trunk_notches", "loop_around_trunk", "bearings"}
 
 
 def load_tree(path: str | PathLike[str]) -> Tree:
@@ -84,6 +86,10 @@ def _folded(data: dict[Any, Any], owner: str, found: list[str]) -> dict[str, Any
         if name in fields:
             found.append(f"{owner} has the key {name!r} twice. Keep one.")
         fields[name] = value
+    # A misspelt optional key would otherwise change the score in silence.
+    for name in sorted(fields.keys() - OPTIONAL_KEYS):
+        for meant in difflib.get_close_matches(name[:50], OPTIONAL_KEYS - fields.keys(), 1, 0.85):
+            found.append(f"{owner} has the unknown key {name!r}. Did you mean {meant!r}?")
     return fields
 
 
@@ -131,7 +137,7 @@ def _piece(entry: object, number: int, found: list[str]) -> Piece | None:
                 bearings = (first, second)
             case _:
                 found.append(f"{name!r} needs two numbers in 'bearings', such as [10, 55].")
-    kind = str(fields.get("kind", "")).strip().casefold()
+    kind = str(fields.get("kind") or "").strip().casefold()
     return Piece(name, kind, tuple(support for support in supports if support), bearings)
 
 

@@ -136,7 +136,8 @@ def problems(pieces: Sequence[Piece], free_trunk_notches: int | None = None) -> 
 def _placement_problems(piece: Piece, kinds: dict[str, str]) -> Iterator[str]:
     name = repr(piece.id)
     if piece.kind not in KINDS:
-        yield f"{name} has the unknown kind {piece.kind!r}. Use one of: {', '.join(KINDS)}."
+        kind = f"the unknown kind {piece.kind!r}" if piece.kind else "no 'kind'"
+        yield f"{name} has {kind}. Use one of: {', '.join(KINDS)}."
     elif not has_right_support_count(piece.kind, len(piece.on)):
         needed = {NEST: "one or more supports", SHIMENAWA: "two supports"}.get(piece.kind, "one support")
         yield f"{name} is a {piece.kind}, which needs {needed} in 'on', but it has {len(piece.on)}."

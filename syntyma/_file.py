@@ -20,12 +20,15 @@ def load_player(path: str | PathLike[str]) -> Player:
         content = file.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise SyntymaError([f"The file is larger than {MAX_FILE_BYTES // 1000} kB, the limit for a board."])
+    if not content.strip():
+        raise SyntymaError(["The file is empty."])
     try:
         data = json.loads(content, object_pairs_hook=_Object)
     except UnicodeDecodeError:
         raise SyntymaError(["The file is not UTF-8 text. Save it with the UTF-8 encoding."]) from None
     except (ValueError, RecursionError) as error:
-        raise SyntymaError([f"The file is not valid JSON: {error}."]) from None
+        hint = "Look there for a stray or missing comma, a comment, or quotes that are not straight."
+        raise SyntymaError([f"The file is not valid JSON: {error}. {hint}"]) from None
 
     problems: list[str] = []
     fields = _fields(data, ("format", "shaman", "entities", "crystals", "board"), "The file", problems)

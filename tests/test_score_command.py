@@ -146,5 +146,6 @@ def test_a_corrected_tree_file_is_kept(tmp_path):
 def test_the_diagram_shows_every_piece_and_support_as_text():
     tree = Tree([Piece("<b>&", "twig", ["trunk"]), Piece("shimenawa1", "shimenawa", ["trunk", "<b>&"])])
     svg = ElementTree.fromstring(diagram_svg(tree))
-    assert {"trunk", "<b>& (twig)", "shimenawa1"} <= {node.text for node in svg.findall("{*}text")}
-    assert len(svg.findall("{*}path")) == 3
+    labels = {node.text for node in svg.findall("{*}text")}
+    assert {"trunk", "<b>& (twig)", "shimenawa1, also on <b>&"} <= labels
+    assert len(svg.findall("{*}path")) == 2

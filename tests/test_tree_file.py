@@ -81,6 +81,8 @@ def test_all_problems_are_listed_at_once():
     ("content", "cause"),
     [
         ("", "empty"),
+        ('{"loop_round_trunk": true, "pieces": []}', "Did you mean 'loop_around_trunk'"),
+        ('{"pieces": [{"id": "a", "on": ["trunk"]}]}', "has no 'kind'"),
         ('{"pieces": [],\n}', "line 2"),
         ('{"format": 2, "pieces": []}', "reads format 1"),
         ('{"pieces": [], "pieces": []}', "twice"),

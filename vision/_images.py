@@ -17,8 +17,8 @@ MAX_BYTES = 1_000_000_000  # an uncompressed TIFF of 200 million pixels takes 60
 MIN_SIDE = 32
 FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP")
 # Two photos are one when, at this size, no pixel differs by more than this many grey levels. A copy
-# that a messenger has shrunk and compressed stays under it; a step of a degree or two does not.
-LIKENESS_SIZE, COPY_LEVELS = (64, 64), 12
+# that a messenger has shrunk and compressed differs by about 2, and the next side of a tree by 100.
+LIKENESS_SIZE, COPY_LEVELS = (64, 64), 8
 FILM_DIAGONAL = math.hypot(36, 24)  # mm; EXIF gives the focal length as on 35 mm film
 
 pi_heif.register_heif_opener()
