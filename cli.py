@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from .commands import _batch, _score, _syntyma
+from .commands import _batch, _labelling, _score, _serve, _syntyma
 
 app = typer.Typer(
     help="Score a finished game of Tales of Kunugi from photos of its tree.",
@@ -16,7 +16,9 @@ app = typer.Typer(
 )
 
 _score.register(app)
+_serve.register(app)
 _batch.register(app)
+_labelling.register(app)
 _syntyma.register(app)
 
 

@@ -1,0 +1,143 @@
+// The photo with its labels: zoom, pan, and dragging labels, their corners and their points.
+
+import { classes, fill, pointIn, svg } from "../common/dom.js";
+import { iconPath } from "../common/icons.js";
+import { POINT_NAMES, drawn, moved, pointMoved, resized } from "./shapes.js";
+
+const CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]];
+const CLICK = 4; // a press that travels fewer CSS pixels is no drag
+const MOST_ZOOM = 12; // CSS pixels for one of the photo's
+
+/** `desk` holds the `draft`, the `selected` id and the `tool`, and has `choose(id)` and `add(shape)`. */
+export function stage(desk) {
+  const [image, layer] = [svg("image"), svg("g")];
+  const element = svg("svg", { class: "stage", tabindex: 0, role: "application", "aria-label": "The photo and its labels" }, image, layer);
+  let size = [1, 1];
+  let view = { x: 0, y: 0, unit: 1 }; // the middle of the stage in the photo's pixels, and a CSS pixel's length
+  let gesture = null;
+
+  const pixels = ([x, y]) => [x * size[0], y * size[1]];
+  const fractions = (event) => pointIn(element, event).map((value, axis) => value / size[axis]);
+  const wholeUnit = () => Math.max(size[0] / element.clientWidth, size[1] / element.clientHeight);
+
+  function shape(label) {
+    const chosen = label.id === desk.selected;
+    const [[x, y], [right, bottom]] = [pixels(label.box), pixels(label.box.slice(2))];
+    const frame = { x, y, width: right - x, height: bottom - y };
+    const [centre, first, second] = label.points.map((point) => point && pixels(point));
+    const spine = [first, centre, second].filter(Boolean);
+    const { unit } = view;
+    const holds = desk.draft.label(desk.selected)?.on.includes(label.id);
+    const style = classes("label", label.kind, label.source, chosen && "chosen", holds && "holds", desk.selected && !chosen && !holds && "aside");
+    return svg("g", { class: style, "data-label": label.id },
+      svg("rect", { class: "box", ...frame }),
+      spine.length > 1 && svg("path", { class: "spine", d: `M${spine.join("L")}` }),
+      !chosen && [
+        first && svg("circle", { class: "dot", cx: first[0], cy: first[1], r: 3 * unit }),
+        svg("g", { class: "badge", transform: `translate(${centre ?? [(x + right) / 2, (y + bottom) / 2]}) scale(${unit * 0.62})` },
+          svg("circle", { r: 15 }), svg("path", { d: iconPath(label.kind), transform: "translate(-12 -12)" })),
+      ],
+      chosen && [
+        CORNERS.map(([across, down], index) => svg("rect", {
+          class: "handle", "data-corner": index, width: 10 * unit, height: 10 * unit,
+          x: label.box[across] * size[0] - 5 * unit, y: label.box[down] * size[1] - 5 * unit,
+        })),
+        [centre, first, second].map((point, index) => point && [
+          svg("circle", { class: classes("handle", desk.part === index && "active"), "data-point": index, cx: point[0], cy: point[1], r: 7 * unit }),
+          svg("text", { x: point[0] + 11 * unit, y: point[1] + 4 * unit, "font-size": 12 * unit, "stroke-width": 3 * unit }, POINT_NAMES[label.kind][index]),
+        ]),
+      ]);
+  }
+
+  function draw() {
+    if (!desk.draft) return;
+    const [width, height] = [element.clientWidth * view.unit, element.clientHeight * view.unit];
+    element.setAttribute("viewBox", [view.x - width / 2, view.y - height / 2, width, height].join(" "));
+    element.classList.toggle("aiming", Boolean(desk.tool));
+    const live = gesture?.label;
+    const labels = desk.draft.state.labels.filter(({ id }) => id !== live?.id && (!desk.bare || id === desk.selected));
+    fill(layer, labels.sort((a, b) => (a.id === desk.selected) - (b.id === desk.selected)).map(shape), live && shape(live));
+  }
+
+  /** Of the boxes under the pointer, the one whose piece's centre is nearest. */
+  function labelAt([x, y], labels = desk.draft.state.labels) {
+    const gap = ({ box, points }) => {
+      const [cx, cy] = points[0] ?? [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2];
+      return Math.hypot(...pixels([cx - x, cy - y]));
+    };
+    return labels.filter(({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3]).sort((a, b) => gap(a) - gap(b))[0];
+  }
+
+  /** What a drag that starts here does: a function from the pointer's place to a label, or null to pan. */
+  function dragFrom(start, { corner, point }) {
+    const label = desk.draft.label(desk.selected);
+    const shift = (to) => [to[0] - start[0], to[1] - start[1]];
+    if (desk.tool?.kind) return (to) => ({ ...desk.tool, ...drawn(desk.tool.kind, start, to, size[0] / size[1]) });
+    if (!label || desk.tool) return null;
+    if (corner) return (to) => resized(label, CORNERS[corner], shift(to));
+    if (point) return (to) => pointMoved(label, Number(point), shift(to));
+    return labelAt(start, [label]) ? (to) => moved(label, shift(to)) : null;
+  }
+
+  function zoom(factor, [x, y] = [view.x, view.y]) {
+    const unit = Math.min(Math.max(view.unit / factor, 1 / MOST_ZOOM), wholeUnit() * 1.2);
+    view = { x: x + ((view.x - x) * unit) / view.unit, y: y + ((view.y - y) * unit) / view.unit, unit };
+    draw();
+  }
+
+  /** Frames these labels, or the whole photo. */
+  function fit(labels = []) {
+    const boxes = labels.length ? labels.map(({ box }) => box) : [[0, 0, 1, 1]];
+    const [[left, top], [right, bottom]] = [[0, Math.min], [2, Math.max]].map(([side, pick]) =>
+      pixels([side, side + 1].map((edge) => pick(...boxes.map((box) => box[edge])))));
+    const unit = 1.1 * Math.max((right - left) / element.clientWidth, (bottom - top) / element.clientHeight);
+    view = { x: (left + right) / 2, y: (top + bottom) / 2, unit: Math.min(Math.max(unit, wholeUnit() / 5), wholeUnit()) };
+    draw();
+  }
+
+  element.addEventListener("pointerdown", (event) => {
+    if (!desk.draft || !event.isPrimary || event.button > 1) return;
+    const start = fractions(event);
+    const drag = event.button === 0 && dragFrom(start, event.target.dataset);
+    gesture = { start, drag, from: [event.clientX, event.clientY], onHandle: event.target.matches(".handle") };
+    element.setPointerCapture(event.pointerId);
+  });
+  element.addEventListener("pointermove", (event) => {
+    if (!gesture || !event.isPrimary) return;
+    gesture.dragged ||= Math.hypot(event.clientX - gesture.from[0], event.clientY - gesture.from[1]) >= CLICK;
+    if (!gesture.dragged) return;
+    if (gesture.drag) gesture.label = gesture.drag(fractions(event));
+    else {
+      const [[x, y], [grabX, grabY]] = [pointIn(element, event), pixels(gesture.start)];
+      Object.assign(view, { x: view.x + grabX - x, y: view.y + grabY - y });
+    }
+    draw();
+  });
+  element.addEventListener("pointerup", (event) => {
+    if (!gesture || !event.isPrimary) return;
+    const { start, drag, dragged, label, onHandle } = gesture;
+    gesture = null;
+    if (desk.tool?.kind && drag) desk.add(label ?? drag(start));
+    else if (label) desk.draft.put(label);
+    else if (!dragged && !onHandle) desk.choose(labelAt(start, desk.choosable())?.id);
+  });
+  element.addEventListener("pointercancel", () => ((gesture = null), draw()));
+  element.addEventListener("wheel", (event) => {
+    event.preventDefault();
+    zoom(Math.exp(-event.deltaY * (event.ctrlKey ? 0.01 : 0.002)), pointIn(element, event));
+  }, { passive: false });
+  new ResizeObserver(draw).observe(element);
+
+  return {
+    element, draw, zoom, fit,
+    /** One of the photo's pixels, and the middle of the view, in fractions. */
+    pixel: () => size.map((length) => 1 / length),
+    middle: () => [view.x / size[0], view.y / size[1]],
+    /** Shows a loaded `Image`. */
+    show(picture) {
+      size = [picture.naturalWidth, picture.naturalHeight];
+      for (const [name, value] of Object.entries({ href: picture.src, width: size[0], height: size[1] })) image.setAttribute(name, value);
+      fit(desk.draft.state.labels);
+    },
+  };
+}

@@ -1,0 +1,98 @@
+// Step 2: take or pick the photos, and see which sides are still missing.
+
+import { button, classes, fill, h, svg } from "../common/dom.js";
+import { icon, iconPath } from "../common/icons.js";
+import { webcam } from "./webcam.js";
+
+/** The tree from above, with a sector for each side. The last photo's side is at the bottom, as the player stands. */
+function ring(sides) {
+  const at = (radius, turn) => [radius * Math.sin(turn * 2 * Math.PI), radius * Math.cos(turn * 2 * Math.PI)];
+  const sectors = sides.map((seen, side) => {
+    const [from, to] = [-0.46, 0.46].map((half) => (side + half) / sides.length);
+    const [x, y] = at(39, side / sides.length);
+    return svg("g", { class: classes("side", seen && "seen") },
+      svg("path", { d: `M${at(50, from)}A50 50 0 0 0 ${at(50, to)}L${at(28, to)}A28 28 0 0 1 ${at(28, from)}Z` }),
+      seen && svg("path", { class: "tick", d: iconPath("yes"), transform: `translate(${x - 7} ${y - 7}) scale(.6)` }));
+  });
+  const label = `${sides.filter(Boolean).length} of ${sides.length} sides photographed`;
+  return svg("svg", { class: "ring", viewBox: "-52 -52 104 104", role: "img", "aria-label": label }, sectors,
+    svg("path", { class: "middle", d: iconPath("trunk"), transform: "translate(-18 -19) scale(1.5)" }));
+}
+
+/** What the player must know about the reading: shown with the photos and with the score. */
+export function readingNotes(table) {
+  const { game } = table;
+  return [
+    game.problem && !game.unread && !table.busy && h("p", { class: "advice error", role: "alert" }, game.problem),
+    game.unread && !table.busy && h("div", { class: "advice stack" },
+      game.corrected
+        ? "The photos changed after you edited the tree. Reading them again replaces your edits; Undo brings them back."
+        : "The latest photos have not been read.",
+      button({ "data-key": "read", onclick: () => table.read(true) }, "Read the photos again")),
+    table.uploads.filter((upload) => upload.error).map((upload) =>
+      h("div", { class: "advice error row", role: "alert" },
+        h("span", { class: "grow" }, upload.error.includes(upload.file.name) ? upload.error : `${upload.file.name}: ${upload.error}`),
+        upload.canRetry && button({ onclick: () => table.retry(upload) }, "Retry"),
+        button({ class: "plain", "aria-label": "Dismiss", onclick: () => table.dismiss(upload) }, icon("no")))),
+  ];
+}
+
+export const progress = (table) =>
+  h("p", { class: "row working", role: "status" }, h("span", { class: "spinner" }), table.sending ? "Looking at the photos…" : "Reading the tree…");
+
+function thumbnail(table, photo, index) {
+  return h("li", { class: "shot" },
+    h("img", { src: `${table.photoAddress(photo)}?small=1`, alt: `Photo ${index + 1}: ${photo.name}` }),
+    photo.note && h("span", { class: "tag" }, photo.note),
+    button({ "aria-label": `Remove photo ${index + 1}`, "data-key": photo.id, onclick: () => table.removePhoto(photo) }, icon("no")));
+}
+
+export function photosScreen(table) {
+  // These inputs are never redrawn: a phone hands its photo to the very element that opened the camera.
+  const picker = (id, attributes) => h("input", {
+    id, type: "file", hidden: true, ...attributes,
+    onchange: ({ target }) => (table.upload([...target.files]), (target.value = "")),
+  });
+  const camera = picker("camera", { accept: "image/*", capture: "environment" });
+  const gallery = picker("gallery", { accept: "image/*,video/*,.heic,.heif", multiple: true });
+  const treeFile = picker("tree-file", { accept: ".json,application/json" });
+  const onPhone = matchMedia("(pointer: coarse)").matches;
+  const live = webcam(table, () => update());
+  const [coverage, notes, shots, actions] = [
+    h("section", { class: "panel row coverage" }), h("div", { class: "stack" }),
+    h("ul", { class: "shots", "aria-label": "Photos" }), h("div", { class: "actions wrap" }),
+  ];
+
+  function update() {
+    const { game } = table;
+    const sending = table.uploads.filter((upload) => !upload.error);
+    const enough = game.result && game.coverage.enough;
+    fill(coverage, ring(game.coverage.sides), h("div", { class: "grow stack" },
+      h("p", { role: "status" }, game.coverage.advice), table.busy && progress(table)));
+    fill(notes, readingNotes(table));
+    fill(shots, game.photos.map((photo, index) => thumbnail(table, photo, index)),
+      sending.map(({ file }) => h("li", { class: "shot pending" }, h("span", { class: "spinner" }), h("span", { class: "soft" }, file.name))));
+    const shoot = (label, onclick) => button({ class: classes("grow", !enough && "primary"), "data-key": "shoot", onclick }, icon("camera"), label);
+    fill(actions,
+      (game.result || game.photos.length > 0 || sending.length > 0) &&
+        h("a", { class: classes("button whole", enough && "primary"), href: table.link("score"), "data-key": "next" }, "See the score", icon("next")),
+      live.on ? [shoot("Take a photo", live.shoot), button({ "data-key": "stop", onclick: live.stop }, "Stop the webcam")] : [
+        onPhone ? shoot("Take a photo", () => camera.click()) : live.available && shoot("Use the webcam", live.start),
+        button({ class: !onPhone && "grow", "data-key": "pick", onclick: () => gallery.click() }, icon("gallery"), onPhone ? "Gallery" : "Choose photos or a video"),
+      ]);
+  }
+
+  const element = h("div", {
+    class: "stack",
+    ondragover: (event) => event.preventDefault(),
+    ondrop: (event) => (event.preventDefault(), table.upload([...event.dataTransfer.files])),
+  },
+  h("h1", {}, "Walk around the tree"), live.element, coverage, notes, shots,
+  h("p", { class: "soft" }, table.setup.limits),
+  h("div", { class: "row wrap" },
+    button({ class: "grow", onclick: () => table.enterByHand() }, "Enter it by hand"),
+    button({ class: "grow", onclick: () => treeFile.click() }, "Open a tree file")),
+  camera, gallery, treeFile, actions);
+
+  return { element, update, leave: live.stop };
+}
