@@ -20,7 +20,7 @@ def main(weights: str, folder: str | None = None) -> None:
     model = YOLO(weights)
     # Ultralytics would leave a core idle; the peer gets them all.
     model.add_callback("on_predict_start", lambda _: torch.set_num_threads(os.cpu_count() or 1))
-    print(len(model.predict(folder, imgsz=960, device="cpu", verbose=False)))
+    print(len(list(model.predict(folder, imgsz=960, device="cpu", verbose=False))))
 
 
 if __name__ == "__main__":
