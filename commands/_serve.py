@@ -1,6 +1,6 @@
 """`kunugi serve`, and how either page is started."""
 
-import sys
+import io
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -78,7 +78,9 @@ def announce(server: "Server") -> None:
     if server.phone_addresses:
         first, *others = server.phone_addresses
         typer.echo(f"On a phone on the same Wi-Fi, scan this code or open {first}")
-        segno.make(first, micro=False).terminal(compact=sys.stdout.encoding.lower() == "utf-8", border=2)
+        segno.make(first, micro=False).terminal(code := io.StringIO(), compact=True, border=2)
+        for line in code.getvalue().splitlines():
+            typer.secho(line, fg="bright_white", bg="black")  # whatever the terminal's own colours are
         for address in others:
             typer.echo(f"If the phone cannot reach that, try {address}")
 

@@ -83,7 +83,8 @@ def _read_lines(file: Path, names: dict[int, str], problems: list[str]) -> list[
     except UnicodeDecodeError:
         problems.append(f"{file}: not UTF-8 text. Save it with the UTF-8 encoding.")
         return []
-    labels, taken = [], set[str]()
+    labels: list[Label] = []
+    taken: set[str] = set()
     for number, line in enumerate(lines, 1):
         if len(labels) > MAX_LABELS:
             problems.append(f"{file}: more than {MAX_LABELS} labels, the limit for a photo")

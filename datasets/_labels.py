@@ -116,8 +116,9 @@ def label_of(piece: str, mark: Mark, on: tuple[str, ...] = ()) -> Label | None:
 
 def spare_id(kind: str, taken: set[str]) -> str:
     """An id for one more piece of `kind`, which is added to `taken`."""
-    name, number = ("trunk" if kind == "trunk" else f"{kind}1"), 1
-    while name in taken:
+    number = max(1, len(taken) - MAX_LABELS)  # a folder of thousands of photos is not searched from 1
+    name = "trunk" if kind == "trunk" else f"{kind}{number}"
+    while name in taken or f"{kind}-{number}" in taken:  # people would say both alike
         number += 1
         name = f"{kind}{number}"
     taken.add(name)

@@ -185,18 +185,15 @@ def _with_ids_of(earlier: list[Label], labels: list[Label], taken: set[str]) -> 
     for overlap, index, old in sorted(pairs, key=lambda pair: -pair[0]):
         if overlap >= SAME_PIECE and index not in matched and old not in matched.values():
             matched[index] = old
-    if all(old.id != "trunk" for old in matched.values()):
-        taken.discard("trunk")
-    else:
-        taken.add("trunk")
-    return [
-        new.model_copy(
-            update={"id": old.id, "on": old.on, "points": new.points if any(new.points) else old.points}
-            if (old := matched.get(index))
-            else {"id": spare_id(new.kind, taken)}
-        )
-        for index, new in enumerate(labels)
-    ]
+    taken.discard("trunk")  # every photo of the tree has its own
+    taken.update(old.id for old in matched.values())
+
+    def inherited(new: Label, old: Label | None) -> dict[str, object]:
+        if not old:
+            return {"id": spare_id(new.kind, taken)}
+        return {"id": old.id, "on": old.on, "points": new.points if any(new.points) else old.points}
+
+    return [new.model_copy(update=inherited(new, matched.get(index))) for index, new in enumerate(labels)]
 
 
 def _overlap(one: tuple[float, ...], other: tuple[float, ...]) -> float:

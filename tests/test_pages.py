@@ -232,6 +232,14 @@ def test_the_webcam_shows_detections_and_takes_photos(browser, server, table):
     assert Image.open(io.BytesIO(table.client.get(f"{table.path}/photos/{taken['id']}").content)).width >= 640
 
 
+def test_the_laptop_follows_what_a_phone_changes(browser, server, table):
+    table.photograph()
+    with visit(browser, f"{server.address}#{table.id}/score", **LAPTOP) as page:
+        expect_total(page, 7)
+        table.edit("remove", id="leaf7")
+        expect_total(page, 5)
+
+
 def test_the_page_does_not_open_without_its_token(browser, server):
     with visit(browser, server.address.replace(server.token + "/", ""), **PHONE) as page:
         expect(page.locator("body")).to_contain_text("Open the address that Kunugi printed")

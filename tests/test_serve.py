@@ -145,7 +145,7 @@ def test_the_printed_qr_code_holds_the_phones_address(capsys):
     address = "http://192.168.1.7:8765/0123456789abcdefghijkl/"
     announce(SimpleNamespace(address="http://127.0.0.1:8765/", phone_addresses=[address]))
     halves = {"█": (255, 255), "▀": (255, 0), "▄": (0, 255), " ": (0, 0)}
-    lines = [re.sub(r"\x1b\[[\d;]*m", "", line) for line in capsys.readouterr().out.splitlines()[2:]]
+    lines = capsys.readouterr().out.splitlines()[2:]
     code = np.vstack([np.array([halves[sign] for sign in line], np.uint8).T for line in lines])
     picture = np.pad(np.kron(code[:-1], np.ones((8, 8), np.uint8)), 32, constant_values=255)
     assert cv2.QRCodeDetector().detectAndDecode(picture)[0] == address

@@ -39,12 +39,11 @@ class Album:
         self._saving = Lock()
 
     def tree_of(self, photo: Path) -> dict[Path, PhotoLabels]:
-        """The labels of every photo of the same tree."""
-        return {
-            other: read_labels(other) or PhotoLabels()
-            for other in self.photos
-            if other.parent == photo.parent
-        }
+        """The labels of every photo of the same tree. A photo in a crowded folder stands alone."""
+        photos = [other for other in self.photos if other.parent == photo.parent]
+        if len(photos) > MAX_PHOTOS:
+            photos = [photo]
+        return {other: read_labels(other) or PhotoLabels() for other in photos}
 
     def propose(self, reader: Reader, again: bool = False) -> Iterator[str | None]:
         """Lets the model label each photo that has no labels. With `again`, also those nobody has touched.

@@ -1,11 +1,11 @@
 """The changes that a player can make to a game's tree. Each becomes a step that can be undone."""
 
 from dataclasses import replace
-from itertools import count
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from ..datasets._labels import spare_id
 from ..scoring import Piece, Tree
 from ..scoring._doubts import Doubt
 from ..scoring._edits import apply_answer, put_piece, remove_piece, set_free_notches, set_loop
@@ -99,7 +99,7 @@ def _put(step: Step, stored: StoredReading, edit: Put) -> Step:
     # An id that the reading knows is never given again: the new piece would inherit its place.
     taken = {*pieces, *stored.places, *step.renamed.values(), *(doubt.piece for doubt in step.doubts)}
     taken.update(*(view.marks for view in stored.views))
-    fresh = next(name for number in count(1) if (name := f"{edit.kind}{number}") not in taken)
+    fresh = spare_id(edit.kind, taken)
     if edit.id is None:
         if len(pieces) >= MAX_PIECES:
             raise Refused(f"A tree holds {MAX_PIECES} pieces at most.")

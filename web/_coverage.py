@@ -24,12 +24,14 @@ def coverage(bearings: Sequence[float], photos: int) -> dict[str, Any]:
     ]
     missing = [side for side in (1, 5, 2, 4, 3) if not sides[side]]
     if not photos:
-        advice = f"Take {SIDES} photos, a step apart, with the whole tree and its base in each."
+        advice = f"Take {SIDES} photos, evenly spaced, with the whole tree and its base in each."
     elif not bearings:
         advice = "Go one step to the right, and take the next photo."
     elif missing:
         count = "One side is" if len(missing) == 1 else f"{len(missing)} sides are"
         advice = f"{count} still missing. From your last photo, go {_WAY[missing[0]]}."
+    elif len(bearings) < SIDES:
+        advice = f"Every side is covered. {SIDES} photos in all make the reading surer."
     else:
         advice = "Every side is covered."
-    return {"sides": sides, "enough": all(sides), "advice": advice}
+    return {"sides": sides, "enough": all(sides) and len(bearings) >= SIDES, "advice": advice}

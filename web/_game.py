@@ -109,10 +109,11 @@ class Kept:
         """The reading with the corrections made. Its views point into the game's present photos."""
         if not (step := self.game.step):
             return None
+        names = step.renamed
         kinds = {piece.id: piece.kind for piece in step.tree.pieces}
 
         def corrected(found: dict[str, Seen]) -> dict[str, Seen]:
-            renamed = {step.renamed.get(name, name): one for name, one in found.items()}
+            renamed = {names.get(name, name): one for name, one in found.items()}
             return {name: replace(one, kind=kinds.get(name, one.kind)) for name, one in renamed.items()}
 
         views = tuple(

@@ -29,7 +29,7 @@ def labelling_app(album: Album) -> FastAPI:
     @app.get("/api/photos")
     def list_photos() -> Json:
         """The least certain first, and the confirmed ones last."""
-        photos = []
+        photos: list[Json] = []
         for number, photo in enumerate(album.photos):
             labels = read_labels(photo) or PhotoLabels()
             name = readable(photo.relative_to(album.folder).as_posix())

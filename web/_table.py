@@ -79,6 +79,10 @@ def table_app(games: Path, data_set: Path, reader: Reader) -> FastAPI:
                 found.append({"id": game_id, "name": "Unreadable game", "problem": str(error), "created": ""})
         return sorted(found, key=lambda game: game["created"], reverse=True)
 
+    @app.get("/api/games/{game_id}/revision")
+    def revision(game_id: str) -> int:
+        return store.load(game_id).revision
+
     @app.post("/api/games")
     def create_game() -> Response:
         return shown(store.create().id)

@@ -1,5 +1,6 @@
 """What the table page is told. It gets verdicts and legal moves, and so needs no rules of its own."""
 
+from functools import lru_cache
 from typing import Any
 
 from ..reports._result import result_json
@@ -15,6 +16,8 @@ from ._layout import places_for
 
 Json = dict[str, Any]
 MOST_SUPPORTS = 6  # that the editor offers for a nest
+
+_score = lru_cache(maxsize=16)(score)  # weighing the doubts is slow, and most changes leave them alone
 
 
 def kind_rules() -> Json:
@@ -60,7 +63,7 @@ def summary(game: Game) -> Json:
 
 
 def result_of(game: Game, reading: Reading) -> Json:
-    result = score(reading.tree, game.cards or None, game.acorns, game.house_rules, reading.doubts)
+    result = _score(reading.tree, game.cards or None, game.acorns, game.house_rules, reading.doubts)
     return result_json(result, reading)
 
 

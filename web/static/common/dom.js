@@ -30,7 +30,7 @@ export const plural = (count, word) => `${count} ${word}${count === 1 ? "" : "s"
 export const capital = (word) => word[0].toUpperCase() + word.slice(1);
 
 /** Ids as people say them: "leaf3" is "leaf 3". */
-export const spoken = (text) => text.replace(/\b(twig|leaf|lantern|nest|shimenawa)(\d+)\b/g, "$1\u00a0$2");
+export const spoken = (text) => text.replace(/\b(twig|leaf|lantern|nest|shimenawa)-?(\d+)\b/g, "$1\u00a0$2");
 
 /** Replaces an element's children. The keyboard's focus goes to the new child with the same `data-key`. */
 export function fill(element, ...children) {

@@ -1,7 +1,7 @@
 // One photo's labels while they are edited: undo, and saving after every change.
 
 import { api, oneAtATime } from "../common/api.js";
-import { complain, notify, plural } from "../common/dom.js";
+import { complain, notify, plural, spoken } from "../common/dom.js";
 
 const RETRY_MS = 3000;
 const inTurn = oneAtATime(); // a photo is fetched only after the saves that may propose labels in it
@@ -42,9 +42,9 @@ class Draft {
   /** An id that no photo of this tree uses, or has used. */
   spareId(kind) {
     if (kind === "trunk") return kind;
-    const taken = new Set([...this.state.labels.map(({ id }) => id), ...Object.keys(this.elsewhere), ...this.rejected]);
+    const taken = new Set([...this.state.labels.map(({ id }) => id), ...Object.keys(this.elsewhere), ...this.rejected].map(spoken));
     let number = 1;
-    while (taken.has(kind + number)) number += 1;
+    while (taken.has(spoken(kind + number))) number += 1;
     return kind + number;
   }
 

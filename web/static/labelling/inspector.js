@@ -43,7 +43,6 @@ export function inspector(desk, kinds) {
   const pressed = desk.tool?.supports ? desk.label.on : [desk.selected];
   const byName = (a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind) || a.id.localeCompare(b.id, "en", { numeric: true });
   return [
-    desk.label && chosenLabel(desk, kinds, absent),
     toPlace.length > 0 && [h("h2", {}, "In other photos, not in this one"), h("ul", {}, toPlace.map((piece) =>
       h("li", {}, button({ class: "entry", "data-key": `place ${piece.id}`, "aria-pressed": desk.tool?.id === piece.id, onclick: () => desk.startAdding(piece.kind, piece.id) },
         icon(piece.kind), h("span", { class: "grow" }, `Place ${nameOf(piece)}`)))))],
@@ -54,5 +53,6 @@ export function inspector(desk, kinds) {
         disabled: !choosable.includes(label), onclick: () => desk.choose(label.id),
       }, icon(label.kind), h("span", { class: "grow" }, nameOf(label)),
       h("span", { class: classes(label.source === "model" && label.confidence < 0.5 ? "tag" : "soft") }, origin(label)))))),
+    desk.label && chosenLabel(desk, kinds, absent),
   ];
 }

@@ -20,6 +20,8 @@ const STEPS = {
   keep: { label: "Keep", icon: "keep", screen: keepScreen },
 };
 
+const FOLLOW_MS = 2000;
+
 const app = document.getElementById("app");
 let shown = null;
 
@@ -81,6 +83,7 @@ addEventListener("hashchange", route);
 // A phone that slept may have dropped an upload, or missed another player's changes.
 addEventListener("online", () => shown?.table.resume());
 document.addEventListener("visibilitychange", () => document.hidden || shown?.table.resume());
+setInterval(() => document.hidden || shown?.table.follow(), FOLLOW_MS);
 addEventListener("keydown", (event) => {
   if (!shown || typing(event) || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
   event.preventDefault();

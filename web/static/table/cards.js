@@ -57,7 +57,7 @@ export function cardsScreen(table) {
         h("input", { type: "checkbox", name: "cards", value: card.id, onchange: change, "aria-label": card.name, "aria-describedby": `about-${card.id}` }),
         h("h2", { class: "grow" }, card.name)),
       h("ul", { id: `about-${card.id}` }, card.conditions.map(({ text, worth }) =>
-        h("li", {}, h("b", {}, worth, h("span", { class: "unseen" }, worth === 1 ? " point:" : " points:")), text)))),
+        h("li", {}, text, h("span", { class: "points" }, plural(worth, "pt")))))),
     card.needs_acorns && acorns);
 
   const ruleSwitch = (rule) => h("label", { class: "panel row" },

@@ -32,7 +32,7 @@ function facts(table) {
 
 export function editorScreen(table, selected = "trunk") {
   const { kinds } = table.setup;
-  const view = viewer(table, (id) => id && tap(id));
+  const view = viewer(table, (id) => id && (tap(id), reveal(id)));
   const [head, list, tools] = [h("div", { class: "stack lead" }), h("div", { class: "stack" }), h("section", { class: "tools", "aria-label": "Tools" })];
   const element = h("div", { class: "split" }, head, view.element, h("div", { class: "stack sheet" }, list, tools));
   let draft = null; // a piece whose supports are being picked: { id, kind, on }
@@ -41,6 +41,7 @@ export function editorScreen(table, selected = "trunk") {
   const carries = (id, other) => id === other || table.piece(other).on.some((support) => carries(id, support));
   const canHold = ({ id, kind }, support) => kinds[kind].on.includes(support.kind) && !(id && carries(id, support.id));
   const isComplete = ({ kind, on }) => kinds[kind].counts.includes(on.length);
+  const reveal = (id) => list.querySelector(`[data-key="${CSS.escape(`piece ${id}`)}"]`)?.scrollIntoView({ block: "nearest" });
   const rest = () => (([draft, choosingKind] = [null, false]), update());
 
   async function put(piece) {
@@ -51,7 +52,7 @@ export function editorScreen(table, selected = "trunk") {
     // A piece that changes kind gets a new id. After a new piece, its support stays chosen for the next.
     if (made && piece.id) selected = made.id;
     update();
-    if (made) list.querySelector(`[data-key="${CSS.escape(`piece ${made.id}`)}"]`)?.scrollIntoView({ block: "nearest" });
+    if (made) reveal(made.id);
   }
 
   /** Puts the piece at once if its supports are settled, and otherwise asks for them. */
@@ -122,7 +123,7 @@ export function editorScreen(table, selected = "trunk") {
       class: classes("chip", isWood(piece) && "wood"), "data-key": `piece ${piece.id}`, "aria-pressed": pressed.includes(piece.id),
       "aria-label": piece.id, disabled: !pickable.includes(piece.id), onclick: () => tap(piece.id),
     }, icon(piece.kind), h("span", {}, spoken(piece.id),
-      alsoOn.length > 0 && h("small", {}, `${alsoOn.length < piece.on.length ? "to" : "on"} ${alsoOn.map(spoken).join(", ")}`)));
+      alsoOn.length > 0 && h("small", {}, `${alsoOn.length < piece.on.length ? "and" : "on"} ${alsoOn.map(spoken).join(", ")}`)));
     fill(list, h("h1", { class: "unseen" }, "Fix the tree"), census(table), outline(pieces, chip), facts(table),
       pieces.length > 1 && button({ "data-key": "clear", onclick: () => table.edit({ op: "clear" }) }, "Start again from a bare trunk"));
     fill(tools, draft ? pickingTools() : pieceTools(table.piece(selected)));

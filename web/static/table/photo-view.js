@@ -49,8 +49,9 @@ export function photoView(table, onpick) {
     if (!shown) return;
     const { photo, lit = [], pickable, closeUp } = shown;
     const { width, height, marks } = photo;
+    const isMarked = (id) => Object.hasOwn(marks, id);
     const present = Object.keys(marks).filter((id) => table.piece(id));
-    const spots = lit.filter((id) => marks[id]);
+    const spots = lit.filter(isMarked);
     const middles = spots.filter((id) => id !== "trunk").map((id) => [...marks[id].centre, ...marks[id].centre]);
     const boxes = closeUp ? [closeUp, ...middles] : present.map((id) => marks[id].box);
     const view = frame(element, photo, boxes.length ? boxes : [[0, 0, 1, 1]], 1.1);
@@ -69,11 +70,11 @@ export function photoView(table, onpick) {
       });
     };
     const isWood = (id) => ["twig", "trunk"].includes(marks[id].kind);
-    const marked = lit.length || closeUp ? [...new Set([...spots.filter(isWood), ...(pickable ?? []).filter((id) => marks[id])])] : present;
+    const marked = lit.length || closeUp ? [...new Set([...spots.filter(isWood), ...(pickable ?? []).filter(isMarked)])] : present;
     fill(overlay,
       lit.length > 0 && [
         svg("mask", { id: shade }, svg("rect", { width, height, fill: "#fff" }), spots.map((id) => ringOf(id, { fill: "#000" }))),
-        svg("rect", { width, height, opacity: closeUp ? 0.25 : 0.5, mask: `url(#${shade})` }),
+        svg("rect", { width, height, opacity: closeUp || pickable ? 0.25 : 0.45, mask: `url(#${shade})` }),
       ],
       marked.sort((a, b) => isWood(b) - isWood(a))
         .map((id) => markShape(marks[id], photo, unit, { "data-piece": id, class: spots.includes(id) && "lit" })),

@@ -49,7 +49,7 @@ export function scoreScreen(table) {
       h("span", { class: `seal ${seal}`, role: "img", "aria-label": word }, icon(seal)),
       h("span", { class: "grow" }, condition.text, " ", !condition.sure && h("span", { class: "tag" }, "unsure"),
         h("span", { class: "soft" }, spoken(condition.why))),
-      h("span", { class: condition.met ? "worth" : "soft points" }, condition.met ? "+" : "0 of ", condition.worth));
+      h("span", { class: condition.met ? "worth" : "soft points" }, condition.met ? `+${condition.worth}` : plural(condition.worth, "pt")));
   }
 
   function update() {

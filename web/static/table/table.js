@@ -69,6 +69,14 @@ class Table {
     return api("GET", this.path).then((game) => this.#accept(game), () => {});
   }
 
+  /** Picks up what was changed on another screen, so that the laptop can follow the phone. */
+  async follow() {
+    const revision = await api("GET", `${this.path}/revision`).catch((error) => {
+      if (error.status === 404) location.replace("#");
+    });
+    if (revision > this.game.revision) await this.refresh();
+  }
+
   async resume() {
     for (const upload of this.uploads.filter((each) => each.canRetry)) this.retry(upload);
     await this.refresh();

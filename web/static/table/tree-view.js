@@ -55,13 +55,18 @@ export function treeView(table, onpick) {
     if (!width || !pieces.length) return;
     const { lit = [], pickable } = shown;
     // The scale holds while the tree turns: it comes from the cylinder that the tree sweeps.
-    const points = pieces.flatMap(({ place }) => place.ends);
-    const radius = Math.max(BASE_RADIUS, ...points.map(([x, y]) => Math.hypot(x, y)));
+    const ends = pieces.flatMap(({ place }) => place.ends);
+    const [midX, midY] = [0, 1].map((axis) => ends.map((end) => end[axis])).map((values) => (Math.min(...values) + Math.max(...values)) / 2);
+    const centred = ([x, y, z]) => [x - midX, y - midY, z];
+    const rim = [[1, 0], [0, 1], [-1, 0], [0, -1]].map(([x, y]) => [x * BASE_RADIUS, y * BASE_RADIUS, 0]);
+    const points = [...ends, ...rim].map(centred);
+    const radius = Math.max(...points.map(([x, y]) => Math.hypot(x, y)));
     const rises = points.flatMap(([x, y, z]) => [-1, 1].map((far) => z * Math.cos(pitch) + far * Math.hypot(x, y) * Math.sin(pitch)));
-    const [low, high] = [Math.min(-BASE_RADIUS * Math.sin(pitch), ...rises), Math.max(...rises)];
-    const scale = Math.min((width - 36) / (2 * radius), (height - 30) / (high - low));
+    const [low, high] = [Math.min(...rises), Math.max(...rises)];
+    const scale = Math.min((width - 36) / (2 * radius), (height - 24) / (high - low));
     const away = ([x, y]) => x * Math.sin(yaw) + y * Math.cos(yaw);
-    const project = ([x, y, z]) => [
+    const project = (place) => onScreen(centred(place));
+    const onScreen = ([x, y, z]) => [
       width / 2 + scale * (x * Math.cos(yaw) - y * Math.sin(yaw)),
       height / 2 - scale * (z * Math.cos(pitch) + away([x, y]) * Math.sin(pitch) - (low + high) / 2),
     ];

@@ -1,0 +1,117 @@
+"""Retakes the pages' pictures in docs/images, with the default model.
+
+    python docs/screenshots.py [PHOTOS]
+
+PHOTOS is a folder of one tree's JPEG photos, by default the demo. Needs the `dev` extra and Chromium.
+"""
+
+import io
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from kunugi.web._album import Album
+from kunugi.web._labelling import labelling_app
+from kunugi.web._reader import load_reader
+from kunugi.web._server import LOOPBACK, Server
+from kunugi.web._table import table_app
+
+HERE = Path(__file__).resolve().parent
+HAND = ("Lighting Tree", "Green Tree", "Singing Tree", "Natural Tree", "Museum Tree")
+PHONE = {
+    "viewport": {"width": 360, "height": 740},
+    "is_mobile": True,
+    "has_touch": True,
+    "device_scale_factor": 1.5,
+}
+LAPTOP = {"viewport": {"width": 1366, "height": 768}}
+GAP = 24
+
+
+def shot(page):
+    page.wait_for_timeout(500)  # for the photos to be decoded and drawn
+    return Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+
+
+def save(name, *shots):
+    width, height = shots[0].size
+    strip = Image.new("RGB", (len(shots) * (width + GAP) - GAP, height), "white")
+    for position, one in enumerate(shots):
+        strip.paste(one, (position * (width + GAP), 0))
+    (HERE / "images").mkdir(exist_ok=True)
+    strip.save(HERE / "images" / name, quality=85)
+    print(f"Wrote docs/images/{name}")
+
+
+def light_up_the_most(page):
+    """Taps the condition that counts the most pieces, short of the whole tree."""
+    conditions, counts = page.locator(".condition").all()[:9], []
+    for condition in conditions:
+        condition.click()
+        counts.append(page.locator(".viewer .photo-view .lit").count())
+        condition.click()
+    conditions[counts.index(max(counts))].click()
+
+
+def table(browser, address, photos):
+    page = browser.new_page(**PHONE)
+    page.goto(address)
+    page.get_by_role("button", name="Score a new game").click()
+    for card in HAND:
+        page.get_by_role("checkbox", name=card).check()
+    page.get_by_role("link", name="Take the photos").click()
+    page.set_input_files("#gallery", photos[:4])
+    page.locator(".tally").wait_for(timeout=120_000)
+    shots = [shot(page)]
+    page.set_input_files("#gallery", photos[4:])
+    page.get_by_role("link", name="See the score").click()
+    page.locator(".verdict").wait_for()
+    page.locator(".working").wait_for(state="detached", timeout=120_000)
+    shots.append(shot(page))
+    light_up_the_most(page)
+    page.locator(".condition[aria-pressed=true]").evaluate("row => row.scrollIntoView()")
+    page.mouse.wheel(0, -40)
+    shots.append(shot(page))
+
+    laptop = browser.new_page(**LAPTOP)
+    laptop.goto(page.url)
+    laptop.locator(".verdict").wait_for()
+    save("table-laptop.jpg", shot(laptop))
+
+    page.get_by_role("navigation").get_by_role("link", name="Fix").click()
+    page.locator(".chip").first.wait_for()
+    page.get_by_role("button", name="3D").click()
+    save("table.jpg", *shots, shot(page))
+
+
+def labelling(browser, address):
+    page = browser.new_page(**LAPTOP)
+    page.goto(address)
+    page.locator("aside .entry:has(.twig)").first.click()
+    save("labelling.jpg", shot(page))
+
+
+def main():
+    photos = sorted(Path(sys.argv[1] if sys.argv[1:] else HERE.parent / "datasets" / "demo").glob("*.jpg"))
+    reader = load_reader()
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        with Server(
+            table_app(Path(scratch, "games"), Path(scratch), reader), LOOPBACK, 0
+        ).running() as server:
+            table(browser, server.address, photos)
+        (tree := Path(scratch, "photos", "tree-1")).mkdir(parents=True)
+        for photo in photos:
+            shutil.copy(photo, tree)
+        album = Album(tree.parent)
+        list(album.propose(reader))
+        with Server(labelling_app(album), LOOPBACK, 0).running() as server:
+            labelling(browser, server.address)
+
+
+if __name__ == "__main__":
+    main()
