@@ -12,6 +12,7 @@ from ..vision._landmarks import TREE_SIZE, TRUNK
 
 CROP = 288
 ZOOMS = (0.72, 1.3)  # round the size at which the detector is shown a tree
+GLANCE_SHARE = 0.05  # of crops are smaller still, as in the first look that finds the tree
 
 
 def _framing(rng: Generator, example: Example) -> Array:
@@ -27,6 +28,8 @@ def _framing(rng: Generator, example: Example) -> Array:
             corners = example.boxes[example.kinds == TRUNK][0]
             middle = np.array([corners[:, 0].mean(), corners[1, 1]]) + rng.normal((0, -60 / zoom), 50 / zoom)
     zoom *= np.exp(rng.triangular(np.log(ZOOMS[0]), 0, np.log(ZOOMS[1])))
+    if rng.random() < GLANCE_SHARE:
+        zoom *= 0.6
     margin = np.minimum(CROP * 0.42 / zoom, np.array(example.size) / 2)
     middle = np.clip(middle, margin, example.size - margin)
     angle, stretch = rng.normal(0, 0.07), np.exp(rng.normal(0, 0.06))

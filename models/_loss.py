@@ -8,8 +8,8 @@ from ..vision import _landmarks as at
 from ..vision._landmarks import ERROR_UNIT, HOLDERS, KEYPOINTS, STRIDE
 
 # For each keypoint: its weight, and the error in pixels beyond which a worse miss matters less and less.
-_WEIGHTS = torch.tensor([0.7, 0.5, 0.35, 1.0, 0.5, 0.5, 0.5, 0.4, 0.1])
-_SOFTENING = torch.tensor([5.0, 10, 10, 3, 10, 12, 12, 12, 20])
+_WEIGHTS = torch.tensor([1.4, 1.8, 1.2, 1.4, 1.8, 1.8, 1.6, 1.2, 0.2])
+_SOFTENING = torch.tensor([8.0, 22, 25, 4, 22, 25, 25, 25, 30])
 _HAS_ERROR = torch.tensor([keypoint not in HOLDERS for keypoint in range(KEYPOINTS)])
 _TYPICAL_CELLS = 70  # in a crop's peaks; brings each part of the loss near 1
 

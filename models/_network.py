@@ -87,12 +87,19 @@ def untrained() -> Checkpoint:
 
 def save_checkpoint(checkpoint: Checkpoint, path: Path, **more: Any) -> None:
     """Write tensors and plain data only, so that loading a checkpoint never runs code."""
-    state = checkpoint.network.state_dict()
-    weights = {key: value.cpu().half() if value.ndim > 1 else value.cpu() for key, value in state.items()}
+    weights = {key: value.cpu() for key, value in checkpoint.network.state_dict().items()}
+    # Large convolutions are kept in 8 bits, with a scale for each channel: finer than a few training steps.
+    scales = {
+        key: value.abs().amax((1, 2, 3), True) / 127 + 1e-12
+        for key, value in weights.items()
+        if value.numel() > 40_000
+    }
+    weights |= {key: (weights[key] / scale).round().to(torch.int8) for key, scale in scales.items()}
     stored = {
         "format": CHECKPOINT_FORMAT,
         "layout": checkpoint.network.yaml,
         "weights": weights,
+        "scales": scales,
         "crops": checkpoint.crops,
     }
     unfinished = path.with_suffix(".part")
@@ -117,5 +124,6 @@ def load_checkpoint(path: Path) -> Checkpoint:
     stored = read_stored(path)
     network = _pose_model(stored["layout"])
     _freeze_stem(network)
-    network.load_state_dict(stored["weights"])
+    scales = stored.get("scales", {})
+    network.load_state_dict({key: value * scales.get(key, 1) for key, value in stored["weights"].items()})
     return Checkpoint(network, stored["crops"])

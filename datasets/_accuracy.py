@@ -1,0 +1,158 @@
+"""Measures of each stage of a reading. Each gives tallies, which add up over sets."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from ..scoring import Tree, score
+from ..scoring._cards import CARDS, HAND
+from ..scoring._doubts import Doubt
+from ..scoring._tree import KINDS as SCORED_KINDS
+from ..vision import _landmarks as at
+from ..vision._landmarks import END_CLASSES, TREE_SIZE
+from ..vision._matching import NOTCH
+from ..vision._rig import Rig
+from ..vision._sighting import PLAIN_SCORE, Sighting
+from ._answers import Answers, in_photo_units
+from ._examples import Example
+
+Tallies = Counter[str]
+
+SEEN_CARDS = tuple(card for card in CARDS if card != "harvester")
+PIECE_REACH, POINT_REACH = 20.0, 9.0  # detector pixels within which a detection is right
+CAMERA_REACH = 3.0  # degrees
+
+
+def _miscounted(truth: Tree, kinds: Sequence[str]) -> int:
+    true, found = Counter(piece.kind for piece in truth.pieces), Counter(kinds)
+    return sum(abs(true[kind] - found[kind]) for kind in SCORED_KINDS)
+
+
+def count_tallies(truth: Tree, sighting: Sighting) -> Tallies:
+    """The one measure of detection that needs no labels. Hidden pieces count against it."""
+    missed = _miscounted(truth, [mark.kind for mark in sighting.marks()])
+    return Counter({"pieces by photo": len(truth.pieces), "miscounted by photo": missed})
+
+
+def detection_tallies(example: Example, sighting: Sighting) -> Tallies:
+    """Strong detections against labels. One on a hidden piece is neither right nor wrong."""
+    tallies, found = Tallies(), sighting.found
+    extent = np.ptp(example.boxes.reshape(-1, 2), axis=0).prod() if len(example.kinds) else TREE_SIZE**2
+    pixel = np.sqrt(extent) / TREE_SIZE / max(example.size)
+    for label in range(at.FOOT):
+        if label == at.TRUNK:
+            continue
+        group, reach = ("pieces", PIECE_REACH) if label < at.TRUNK else ("points", POINT_REACH)
+        which = np.array(
+            [[one == label for one in (kind, *END_CLASSES[kind])] for kind in example.kinds], bool
+        ).reshape(-1, 3)
+        wanted, seen = in_photo_units(example, example.points[which]), example.seen[which]
+        free = ~np.isnan(wanted[:, 0])
+        for point in found.points[(found.labels == label) & (found.scores > PLAIN_SCORE)]:
+            gaps = np.where(free, np.linalg.norm(wanted - point, axis=1) / pixel, np.inf)
+            if gaps.min(initial=np.inf) < reach:
+                free[gaps.argmin()] = False
+            else:
+                tallies[f"false {group}"] += 1
+        tallies[f"shown {group}"] += int(seen.sum())
+        tallies[f"detected {group}"] += int((seen & ~free).sum())
+    return tallies
+
+
+def geometry_tallies(answers: Answers, rig: Rig, tree: Tree, names: dict[int, str]) -> Tallies:
+    """Cameras, matching and supports. `names` gives the id in `tree` of each track."""
+    identities = answers.identify(rig)[:, 0]
+    true_names = {
+        name: answers.names[identities[track]] for track, name in names.items() if identities[track] >= 0
+    } | {"trunk": "trunk"}
+    true_supports = {piece.id: set(piece.on) for piece in answers.tree.pieces}
+    real = [piece for piece in tree.pieces if piece.id in true_names]
+    kinds = np.array([track.kind for track in rig.tracks])
+    return Counter(
+        {
+            "cameras right": int((answers.camera_errors(rig.sightings, rig.cameras) < CAMERA_REACH).sum()),
+            "tracked": int(((identities >= 0) & (kinds != at.TRUNK) & (kinds != NOTCH)).sum()),
+            "read": len(tree.pieces),
+            "real": len(real),
+            "supports right": sum(
+                {true_names.get(name) for name in piece.on} == true_supports[true_names[piece.id]]
+                for piece in real
+            ),
+        }
+    )
+
+
+def score_tallies(truth: Tree, tree: Tree | None, doubts: Sequence[Doubt] = ()) -> Tallies:
+    """A set that was not scored, whose `tree` is None, is wholly wrong."""
+    hands = list(combinations(range(len(SEEN_CARDS)), HAND))
+    tallies = Counter(
+        {"sets": 1, "pieces": len(truth.pieces), "conditions": 3 * len(SEEN_CARDS), "games": len(hands)}
+    )
+    tallies["miscounted"] = _miscounted(truth, [piece.kind for piece in tree.pieces] if tree else [])
+    if tree is None:
+        return tallies
+    cards_right = []
+    for true, read in zip(
+        score(truth, SEEN_CARDS).cards, score(tree, SEEN_CARDS, doubts=doubts).cards, strict=True
+    ):
+        right = [
+            found.met is not None and found.met == wanted.met
+            for wanted, found in zip(true.conditions, read.conditions, strict=True)
+        ]
+        cards_right.append(all(right))
+        for is_right, found in zip(right, read.conditions, strict=True):
+            tallies.update(
+                {
+                    "conditions right": is_right,
+                    "unsure": not found.sure,
+                    "wrong": not is_right,
+                    "wrong and unsure": not (is_right or found.sure),
+                }
+            )
+    tallies.update(
+        {"scored": 1, "games right": sum(all(cards_right[card] for card in hand) for hand in hands)}
+    )
+    return tallies
+
+
+def figures(tallies: Tallies) -> dict[str, dict[str, float]]:
+    """Shares from 0 to 1, by stage. One whose labels are lacking is left out."""
+    ratios = {
+        "detection": {
+            "miscounted_in_one_photo": ("miscounted by photo", "pieces by photo"),
+            "pieces_found": ("detected pieces", "shown pieces"),
+            "pieces_real": ("detected pieces", "detected pieces", "false pieces"),
+            "points_found": ("detected points", "shown points"),
+            "points_real": ("detected points", "detected points", "false points"),
+        },
+        "cameras": {
+            "used": ("photos used", "photos"),
+            "within_3_degrees": ("cameras right", "labelled photos"),
+        },
+        "matching": {
+            "pieces_tracked": ("tracked", "labelled pieces"),
+            "pieces_read": ("real", "labelled pieces"),
+            "pieces_real": ("real", "read"),
+        },
+        "supports": {"right": ("supports right", "real")},
+        "score": {
+            "sets_scored": ("scored", "sets"),
+            "miscounted": ("miscounted", "pieces"),
+            "conditions_right": ("conditions right", "conditions"),
+            "games_wholly_right": ("games right", "games"),
+        },
+        "doubt": {
+            "conditions_unsure": ("unsure", "conditions"),
+            "wrong_ones_unsure": ("wrong and unsure", "wrong"),
+        },
+    }
+    return {
+        stage: {
+            name: round(tallies[part] / whole, 4)
+            for name, (part, *parts) in measures.items()
+            if (whole := sum(tallies[one] for one in parts))
+        }
+        for stage, measures in ratios.items()
+    }

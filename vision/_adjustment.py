@@ -1,0 +1,84 @@
+"""Bundle adjustment: move cameras and points together until they agree with the detections."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from . import _landmarks as at
+from ._cameras import USUAL_FOCAL, Cameras, skew, turns
+from ._matching import Track
+from ._orbit import focal_spread
+from ._sighting import Array, Sighting
+
+STEPS = 5
+
+
+def camera_slopes(cameras: Cameras, points: Array) -> tuple[Array, Array]:
+    """How projections move: (cameras, n, 2, 7) with the steps of `Cameras.moved`, (cameras, n, 2, 3) with a point."""
+    seen = cameras.in_frame(points)
+    flat = seen[..., :2] / seen[..., 2:]
+    by_seen = np.concatenate([np.broadcast_to(np.eye(2), (*flat.shape, 2)), -flat[..., None]], axis=-1)
+    by_seen = by_seen * (cameras.focals[:, None] / seen[..., 2])[..., None, None]
+    by_zoom = flat * cameras.focals[:, None, None] + by_seen[..., 2] * cameras.shifts[:, None, 2:]
+    by_turn = -by_seen @ skew(seen - cameras.shifts[:, None])
+    return np.concatenate([by_turn, by_seen, by_zoom[..., None]], axis=-1), by_seen @ cameras.rotations[
+        :, None
+    ]
+
+
+def adjust(sightings: Sequence[Sighting], cameras: Cameras, tracks: Sequence[Track]) -> Cameras:
+    count = len(cameras)
+    detections = np.hstack([np.full((count, 0), -1), *(track.detections for track in tracks)])
+    kept = (detections >= 0).sum(axis=0) >= min(3, count)
+    if kept.sum() < 6:
+        return cameras
+    detections, points = detections[:, kept], np.vstack([track.points for track in tracks])[kept]
+    trust = np.hstack([track.scores * np.sqrt(track.agreement) for track in tracks])[:, kept]
+    wanted, variances = np.zeros((*detections.shape, 2)), np.ones(detections.shape)
+    for photo, sighting in enumerate(sightings):
+        found, which = sighting.found, detections[photo]
+        errors = found.errors[which, np.where(found.labels[which] <= at.TRUNK, at.CENTRE, at.POINT)]
+        wanted[photo], variances[photo] = (
+            found.points[which],
+            (errors**2 * 0.6 + 0.5) * sighting.field.pixel**2,
+        )
+    stated, spread = sightings[0].focal or USUAL_FOCAL, focal_spread(sightings)
+    # Every camera has six steps of its own, and they share the zoom.
+    own = np.zeros((count, 7, 6 * count + 1))
+    own[:, :6, :-1], own[:, 6, -1] = np.eye(6 * count).reshape(count, 6, -1), 1
+    for _ in range(STEPS):
+        misses = cameras.project(points) - wanted
+        roots = np.sqrt(trust / (variances + np.square(misses).sum(axis=-1) / 4))[..., None]
+        by_camera, by_point = (slopes * roots[..., None] for slopes in camera_slopes(cameras, points))
+        misses, by_camera = misses * roots, by_camera @ own[:, None]
+        by_camera, by_point, misses = (
+            np.swapaxes(part, 0, 1).reshape(len(points), 2 * count, -1)
+            for part in (by_camera, by_point, misses)
+        )
+        # The points are eliminated first (the Schur complement), which leaves a small system.
+        inverse = np.linalg.solve(
+            np.swapaxes(by_point, 1, 2) @ by_point + np.eye(3), np.swapaxes(by_point, 1, 2)
+        )
+        reduced = (by_camera - by_point @ (inverse @ by_camera)).reshape(-1, 6 * count + 1)
+        normal, pull = reduced.T @ reduced + 10 * np.eye(6 * count + 1), reduced.T @ misses.ravel()
+        normal[-1, -1] += spread**-2
+        pull[-1] += np.log(cameras.focals[0] / stated) * spread**-2
+        step = -np.linalg.solve(normal, pull)
+        points = points - (inverse @ (misses + by_camera @ step[:, None]))[..., 0]
+        cameras = cameras.moved(own @ step)
+    return cameras
+
+
+def upright(cameras: Cameras, tracks: Sequence[Track]) -> Cameras:
+    """The same cameras, in the world where the matched trunk runs from the origin to z = 1."""
+    trunk = next((track for track in tracks if track.kind == at.TRUNK and track.photos > 1), None)
+    if trunk is None:
+        return cameras
+    _, foot, top = trunk.points
+    height = np.linalg.norm(top - foot)
+    if not 0.6 < height < 1.6 or (top - foot)[2] < 0.9 * height:
+        return cameras
+    tilt = turns(np.cross((0, 0, 1), (top - foot) / height))
+    return Cameras(
+        cameras.rotations @ tilt, (cameras.shifts + cameras.rotations @ foot) / height, cameras.focals
+    )

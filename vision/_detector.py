@@ -1,0 +1,120 @@
+"""Run the detector on a photo, through ONNX Runtime."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+import platformdirs
+
+from ._images import Photo
+from ._landmarks import CLASSES, STRIDE, TREE_SIZE
+from ._sighting import Array, Field, Sighting
+
+SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "kunugi.onnx"
+MODEL_FORMAT = "1"
+MAX_MODEL_BYTES = 500_000_000
+
+GLANCE_SIDE = 512  # pixels along the photo in the first look, which only finds the tree
+CLOSER_GLANCE_SIDE = 896  # for a tree so far off that the first look finds little
+MARGIN = 0.09  # round the tree in the second look, as a share of its size
+LONGEST_LOOK = 1152  # pixels
+MOST_ENLARGEMENT = 2.2
+BLOCK = 32  # the network takes multiples of this
+
+
+class ModelError(ValueError):
+    """A model that cannot be used. The message names it and says what to do."""
+
+
+def users_model() -> Path:
+    """Where a user's own default model lies, if they have chosen one."""
+    return platformdirs.user_data_path("kunugi", appauthor=False) / "default.onnx"
+
+
+def _sharpness(pixels: Array) -> float:
+    """How much of the contrast between neighbouring pixels a slight blur takes away, in the worse direction."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    shares = []
+    for lines in (grey, cv2.transpose(grey)):
+        smeared = cv2.blur(lines, (9, 1))
+        contrast, left = (cv2.norm(image[:, 1:], image[:, :-1], cv2.NORM_L2SQR) for image in (lines, smeared))
+        shares.append(1 - left / (contrast + 1))
+    return max(0.0, min(shares))
+
+
+class Detector:
+    """`model` is an ONNX file from `kunugi train`, or the folder that holds one."""
+
+    def __init__(self, model: Path | None = None, threads: int | None = None) -> None:
+        path = model or (users_model() if users_model().exists() else SHIPPED_MODEL)
+        self.path = path / SHIPPED_MODEL.name if path.is_dir() else path
+        advice = "Give the .onnx file that `kunugi train` wrote."
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = threads or os.cpu_count() or 1, 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        onnxruntime.disable_telemetry_events()
+        try:
+            if self.path.stat().st_size > MAX_MODEL_BYTES:
+                raise ValueError("too large")
+            content = self.path.read_bytes()
+            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        except OSError as error:
+            raise ModelError(f"The model {self.path} cannot be opened: {error.strerror}. {advice}") from None
+        except Exception as error:  # ONNX Runtime's errors have no common base
+            raise ModelError(f"{self.path} is not an ONNX model. {advice}") from error
+        stated = self._session.get_modelmeta().custom_metadata_map.get("kunugi_format")
+        if stated != MODEL_FORMAT:
+            raise ModelError(
+                f"{self.path} comes from a newer Kunugi. Upgrade to use it."
+                if stated
+                else f"{self.path} is not a Kunugi model. {advice}"
+            )
+        self.fingerprint = hashlib.sha256(content).hexdigest()[:16]
+
+    def look(self, photo: Photo) -> Sighting:
+        """Find the tree, then look at it alone, at the size that the network knows best."""
+        size = np.array(photo.pixels.shape[1::-1])
+        whole = np.array([-size, size]) / 2 / size.max()
+        glance = self._sight(photo, whole, GLANCE_SIDE)
+        if glance.strength(*range(len(CLASSES))) < 4:
+            glance = self._sight(photo, whole, CLOSER_GLANCE_SIDE)
+        box = glance.tree_box()
+        if box is None:
+            return glance
+        tree_size = np.sqrt(np.abs(box[1] - box[0]).prod()) + 1e-3
+        box = np.clip(
+            np.sort(box, axis=0) + np.array([[-1], [1]]) * (tree_size * MARGIN + 0.01), whole[0], whole[1]
+        )
+        span = box[1] - box[0]
+        if span.min() < 0.02:
+            return glance
+        return self._sight(
+            photo, box, min(TREE_SIZE / tree_size, LONGEST_LOOK / span.max(), MOST_ENLARGEMENT * size.max())
+        )
+
+    def _sight(self, photo: Photo, box: Array, long_side: float) -> Sighting:
+        """Look at `box`, with the whole photo scaled to `long_side` pixels."""
+        size = np.array(photo.pixels.shape[1::-1])
+        zoom = long_side / size.max()
+        blocks = np.ceil((box[1] - box[0]) * long_side / BLOCK - 0.2).clip(1).astype(int)
+        start = np.clip(
+            box.mean(axis=0) * size.max() + size / 2 - blocks * BLOCK / zoom / 2,
+            0,
+            np.maximum(size - blocks * BLOCK / zoom, 0),
+        )
+        (left, top), (right, bottom) = start.astype(int), np.ceil(start + blocks * BLOCK / zoom).astype(int)
+        smoothing = cv2.INTER_AREA if zoom < 0.75 else cv2.INTER_LINEAR
+        part = cv2.resize(
+            photo.pixels[top:bottom, left:right], None, fx=zoom, fy=zoom, interpolation=smoothing
+        )
+        part = part[: blocks[1] * BLOCK, : blocks[0] * BLOCK]
+        batch = np.full((1, 3, *blocks[::-1] * BLOCK), 114 / 255, np.float32)
+        batch[0, :, : part.shape[0], : part.shape[1]] = part.transpose(2, 0, 1) * np.float32(1 / 255)
+        output = self._session.run(None, {"images": batch})[0][0]
+        field = Field.from_yolo(
+            output, batch.shape[2] // STRIDE, ((left, top) - size / 2) / size.max(), 1 / long_side
+        )
+        return Sighting(photo.name, photo.digest, size / size.max(), photo.focal, field, _sharpness(part))

@@ -1,0 +1,264 @@
+"""Match detections across photos, into pieces that each have a centre and two ends in 3D."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from . import _landmarks as at
+from ._cameras import Cameras
+from ._sighting import Array, Sighting
+
+NOTCH = 6  # a free notch of the trunk is matched like a piece that is all centre
+MOST_SEEDS = 260  # for one kind
+SEED_CLAIMS = 190  # the strongest claims of a kind, whose pairs are tried as seeds
+LEAST_AGREEMENT = 0.12
+MOST_OF_A_KIND = 30
+# A faint pull towards this point gives a depth to a piece that only one photo shows.
+CROWN = np.array([0, 0, 0.9])
+CROWN_PULL = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Claims:
+    """Detections of one kind, each as a claim about a piece's centre and ends.
+
+    A detection whose ends have no order makes two claims, one each way round.
+    """
+
+    photos: Array
+    detections: Array  # its number in its photo
+    slots: Array  # which of the three points was itself detected
+    scores: Array
+    points: Array  # (n, 3, 2)
+    errors: Array  # (n, 3) in photo units; infinite for a point that the claim says nothing about
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """A piece that may exist, and the evidence for it."""
+
+    kind: int
+    points: Array  # (3, 3): the centre and two ends
+    detections: Array  # (photos, 3): the number of the detection of each point, or -1
+    agreement: Array  # (photos, 3): how well that detection fits, from 0 to 1
+    scores: Array  # (photos, 3)
+    taken: float  # the evidence that it lost to stronger tracks
+
+    @property
+    def photos(self) -> int:
+        return int((self.detections >= 0).any(axis=1).sum())
+
+    @property
+    def evidence(self) -> float:
+        return float((self.agreement * self.scores).sum())
+
+
+def claims_of(kind: int, sightings: Sequence[Sighting], least_score: float = 0) -> Claims:
+    # Each source: the class, the slot that it fills, and the keypoint that stands for each point.
+    sources: list[tuple[int, int, tuple[int, int, int]]] = [(at.FREE_NOTCH, 0, (at.POINT, -1, -1))]
+    if kind != NOTCH:
+        sources = [(kind, 0, (at.CENTRE, at.FIRST_END, at.SECOND_END))]
+        if kind in (at.NEST, at.SHIMENAWA):
+            sources.append((kind, 0, (at.CENTRE, at.SECOND_END, at.FIRST_END)))
+        layouts = (at.OWNER, at.POINT, -1), (at.OWNER, -1, at.POINT)
+        sources += [
+            (label, end, layouts[end - 1])
+            for end, label in enumerate(at.END_CLASSES[kind], 1)
+            if label is not None
+        ]
+    parts = []
+    for photo, sighting in enumerate(sightings):
+        found = sighting.found
+        for label, slot, layout in sources:
+            which = np.flatnonzero((found.labels == label) & (found.scores > least_score))
+            errors = np.where(
+                np.array(layout) < 0, np.inf, found.errors[which][:, layout] * sighting.field.pixel
+            )
+            parts.append(
+                (
+                    np.full(len(which), photo),
+                    which,
+                    np.full(len(which), slot),
+                    found.scores[which],
+                    found.keypoints[which][:, layout],
+                    errors,
+                )
+            )
+    claims = Claims(*map(np.concatenate, zip(*parts, strict=True)))
+    order = np.lexsort((claims.slots, claims.photos))
+    return Claims(*(getattr(claims, part.name)[order] for part in fields(claims)))
+
+
+class _Matcher:
+    def __init__(self, claims: Claims, cameras: Cameras, slack: float) -> None:
+        self.claims, self.cameras = claims, cameras
+        self.variances = (claims.errors**2 * 0.8 + slack**2).astype("f4")
+        own = cameras[claims.photos]
+        self.eyes, self.rays = own.eyes, own[:, None].rays(claims.points)
+        # Each ray's share of the normal equations for the point nearest to several.
+        scale = np.square(own.focals / np.linalg.norm(self.eyes - CROWN, axis=1))
+        self.precisions = scale[:, None] / self.variances
+        normals = (np.eye(3) - self.rays[..., :, None] * self.rays[..., None, :]) * self.precisions[
+            ..., None, None
+        ]
+        self.equations = np.concatenate([normals, normals @ self.eyes[:, None, :, None]], axis=-1)
+        self.is_main = np.arange(3) == claims.slots[:, None]
+        # Claims by photo and slot, padded with -1: a track takes at most one from each row.
+        rows = claims.photos * 3 + claims.slots
+        place = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        self.rows = np.full((len(cameras) * 3, place.max() + 1), -1)
+        self.rows[rows, place] = np.arange(len(rows))
+
+    def locate(self, chosen: Array, trust: Array) -> Array:
+        """(tracks, 3, 3) points, from (tracks, n) claims and the (tracks, n, 3) trust in each of their points."""
+        system = np.einsum("tnp,tnpij->tpij", trust, self.equations[chosen])
+        # The centre is drawn to the crown, and the ends to the centre.
+        centre = np.linalg.solve(
+            system[:, 0, :, :3] + CROWN_PULL * np.eye(3), system[:, 0, :, 3:] + CROWN_PULL * CROWN[:, None]
+        )
+        ends = np.linalg.solve(
+            system[:, 1:, :, :3] + 12 * np.eye(3), system[:, 1:, :, 3:] + 12 * centre[:, None]
+        )
+        return np.concatenate([centre[:, None], ends], axis=1)[..., 0]
+
+    def squares(self, points: Array) -> Array:
+        """(tracks, claims, 3) squared misses, in units of each claim's own error."""
+        seen = self.cameras.project(points.reshape(-1, 3)).astype("f4").reshape(len(self.cameras), -1, 3, 2)
+        across, down = (
+            np.swapaxes(seen[..., axis], 0, 1)[:, self.claims.photos] - self.claims.points[..., axis]
+            for axis in (0, 1)
+        )
+        return (across * across + down * down) / self.variances
+
+    def agreement(self, squares: Array) -> Array:
+        fit = 1 / np.square(1 + squares / 5)
+        floor = np.where(self.is_main, 0, (0.25, 0.35, 0.55)).astype("f4")
+        fit = floor + (1 - floor) * fit
+        return np.cbrt(fit[..., 0] * fit[..., 1] * fit[..., 2]) ** 2
+
+    def seeds(self) -> Array:
+        """Points from pairs of claims whose rays nearly meet."""
+        claims = self.claims
+        strong = np.argsort(-claims.scores, kind="stable")[:SEED_CLAIMS]
+        one, other = np.nonzero(
+            (claims.photos[strong, None] < claims.photos[strong])
+            & (claims.slots[strong, None] == claims.slots[strong])
+        )
+        one, other = strong[one], strong[other]
+        across = np.cross(self.rays[one], self.rays[other])
+        sine = np.linalg.norm(across, axis=-1) + 1e-9
+        gaps = (across * (self.eyes[one] - self.eyes[other])[:, None]).sum(axis=-1) / sine
+        squares = gaps**2 / (1 / (self.precisions[one] + 1e-9) + 1 / (self.precisions[other] + 1e-9))
+        misfit = np.where(self.is_main[one], squares, np.minimum(squares, 5) * 0.6).sum(axis=1)
+        worth = np.exp(-misfit / 4) * np.sqrt(
+            claims.scores[one] * claims.scores[other] * np.minimum(sine[:, 0] * 2, 1)
+        )
+        # Every claim gets its best partner before any gets a second, so that faint pieces are tried too.
+        order = np.flatnonzero(misfit < 9)
+        order = order[np.argsort(-worth[order], kind="stable")]
+        turn = np.minimum(_times_before(one[order]), _times_before(other[order]))
+        pairs = np.c_[one, other][order[np.argsort(turn, kind="stable")[:MOST_SEEDS]]]
+        return self.locate(pairs, np.ones((len(pairs), 2, 3)))
+
+    def choose(self, points: Array, free: Array) -> tuple[Array, Array, Array]:
+        """For each track and row: the best free claim or -1, its agreement, and its squared misses."""
+        squares = self.squares(points)
+        agreement = self.agreement(squares)
+        worth = np.c_[
+            np.where(agreement > LEAST_AGREEMENT, agreement * np.sqrt(self.claims.scores) * free, 0),
+            np.zeros(len(points)),
+        ][:, self.rows]
+        chosen = np.where(
+            worth.max(axis=2) > 0, self.rows[np.arange(len(self.rows)), worth.argmax(axis=2)], -1
+        )
+        tracks = np.arange(len(points))[:, None]
+        return chosen, agreement[tracks, chosen] * (chosen >= 0), squares[tracks, chosen]
+
+    def settle(self, points: Array, free: Array, rounds: int) -> tuple[Array, Array, Array]:
+        """Move tracks onto the claims that they choose."""
+        for _ in range(rounds):
+            chosen, agreement, squares = self.choose(points, free)
+            points = self.locate(
+                chosen, (np.sqrt(agreement) * self.claims.scores[chosen])[..., None] / (1 + squares / 5)
+            )
+        return points, *self.choose(points, free)[:2]
+
+
+def _times_before(values: Array) -> Array:
+    order = np.argsort(values, kind="stable")
+    times = np.empty(len(values), int)
+    times[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
+    return times
+
+
+def _tracks_of(kind: int, matcher: _Matcher, thorough: bool) -> list[Track]:
+    """Take the best-supported track, give it its detections, and repeat."""
+    claims, free, tracks = matcher.claims, np.ones(len(matcher.claims.scores), bool), list[Track]()
+    identity = claims.photos * 10_000 + claims.detections
+
+    def accept(points: Array, chosen: Array, agreement: Array, before: float) -> None:
+        scores = claims.scores[chosen] * (chosen >= 0)
+        detections = np.where(chosen >= 0, claims.detections[chosen], -1)
+        taken = max(0.0, before - float(agreement @ scores))
+        tracks.append(
+            Track(
+                kind,
+                points,
+                detections.reshape(-1, 3),
+                agreement.reshape(-1, 3),
+                scores.reshape(-1, 3),
+                taken,
+            )
+        )
+        free[np.isin(identity, identity[chosen[chosen >= 0]])] = False
+
+    points = matcher.seeds()
+    if len(points):
+        points, chosen, agreement = matcher.settle(points, free, 2 if thorough else 1)
+        gains = agreement * claims.scores[chosen]
+        at_first = gains.sum(axis=1)
+        while len(tracks) < (1 if kind == at.TRUNK else MOST_OF_A_KIND):
+            left = (gains * free[chosen]).reshape(len(gains), -1, 3).sum(axis=2)
+            worth = np.where((left > 0).sum(axis=1) > 1, left.sum(axis=1) - 0.5 * left.max(axis=1), 0)
+            best = worth.argmax()
+            if worth[best] < (0.1 if thorough else 0.3):
+                break
+            final = (
+                points[best],
+                np.where(free[chosen[best]], chosen[best], -1),
+                agreement[best] * free[chosen[best]],
+            )
+            if thorough:
+                final = tuple(part[0] for part in matcher.settle(points[[best]], free, 2))  # type: ignore[assignment]
+            if final[2].any():
+                accept(*final, at_first[best])
+            gains[best] = 0
+    # What is left may still be a piece that only one photo shows.
+    alone = 0.15 if len(matcher.cameras) < 3 else 0.3
+    for claim in np.argsort(-claims.scores, kind="stable") if thorough else ():
+        if (
+            free[claim]
+            and claims.scores[claim] > alone
+            and len(tracks) < (1 if kind == at.TRUNK else MOST_OF_A_KIND)
+        ):
+            points = matcher.locate(np.array([[claim]]), np.ones((1, 1, 3)))
+            final = tuple(
+                part[0] for part in matcher.settle(points, free & (claims.photos == claims.photos[claim]), 1)
+            )  # type: ignore[assignment]
+            if final[2].any():
+                accept(*final, 0)
+    return tracks
+
+
+def match(
+    sightings: Sequence[Sighting], cameras: Cameras, slack: float, thorough: bool = True
+) -> list[Track]:
+    """`slack` is how many pixels the cameras may be out. Unless `thorough`, only plain tracks are found."""
+    pixel = float(np.median([sighting.field.pixel for sighting in sightings]))
+    tracks = []
+    for kind in range(NOTCH + 1):
+        claims = claims_of(kind, sightings, 0 if thorough else 0.17)
+        if len(claims.scores):
+            tracks += _tracks_of(kind, _Matcher(claims, cameras, slack * pixel), thorough)
+    return tracks

@@ -1,0 +1,116 @@
+"""Find one photo's camera from pieces that other photos have already placed in 3D."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from . import _landmarks as at
+from ._adjustment import camera_slopes
+from ._cameras import Cameras, facing_trunk, trunk_ends
+from ._matching import NOTCH, Track
+from ._orbit import BEARINGS, ELEVATIONS, Cues
+from ._sighting import Array, Sighting
+
+SCALES = np.exp(np.linspace(-0.3, 0.3, 7))  # by which the trunk's length in the photo may be misjudged
+BIN, BINS = 16.0, 17  # pixels in each bin of the vote on the shift, and bins across
+TRIED = 10
+SLACKS = (14, 10, 7, 5, 4, 3, 2.5)
+
+
+class Resection:
+    def __init__(self, tracks: Sequence[Track], sighting: Sighting) -> None:
+        rows = []
+        for track in tracks:
+            if track.kind != at.TRUNK and track.photos > 1:
+                labels = (
+                    (at.FREE_NOTCH, None, None)
+                    if track.kind == NOTCH
+                    else (track.kind, *at.END_CLASSES[track.kind])
+                )
+                for slot, label in enumerate(labels):
+                    second = slot if label in (at.NEST, at.SHIMENAWA, at.FREE_NOTCH) else int(slot == 0)
+                    if label is not None:
+                        rows.append(
+                            (label, min(track.evidence / 1.5, 1), *track.points[[slot, second]].ravel())
+                        )
+        table = np.reshape(rows, (-1, 8))
+        self._sighting, self._pixel, self._cues = sighting, sighting.field.pixel, Cues.of(sighting)
+        self._points = table[:, 2:].reshape(-1, 3)
+        self._point, self._cue = np.nonzero(table[:, :1] == self._cues.labels)
+        self._weights = table[self._point, 1] * self._cues.weights[self._cue]
+        self._wanted = self._cues.points[self._cue, :, :2]
+
+    def _seen(self, cameras: Cameras) -> Array:
+        return cameras.project(self._points).reshape(len(cameras), -1, 2, 2)[:, self._point]
+
+    def _beliefs(self, cameras: Cameras, slack: float) -> tuple[Array, Array, Array]:
+        misses = self._seen(cameras) - self._wanted
+        variances = self._cues.errors[self._cue] ** 2 + (slack * self._pixel) ** 2
+        squares = np.square(misses).sum(axis=-1) / variances
+        beliefs = np.exp(-squares[..., 0] / 2.5) * (0.3 + 0.7 / (1 + squares[..., 1] / 4)) * self._weights
+        crowding = np.stack([np.bincount(self._cue, row)[self._cue] for row in beliefs])
+        return beliefs * beliefs / (crowding + 0.05), misses[:, :, 0], variances[:, 0]
+
+    def _guesses(self, focal: float) -> Cameras:
+        """The poses at which most pieces vote for one shift of the picture."""
+        ends = trunk_ends(self._sighting)[0]
+        grid = facing_trunk(ends, focal, ELEVATIONS)[:, None].swung(BEARINGS)
+        grid = Cameras(grid.rotations.reshape(-1, 3, 3), grid.shifts.reshape(-1, 3), grid.focals.ravel())
+        seen, wanted = self._seen(grid).astype("f4") / self._pixel, self._wanted.astype("f4") / self._pixel
+        turn = np.square(seen[:, :, 1] - seen[:, :, 0] - (wanted[:, 1] - wanted[:, 0]))
+        variance = (self._cues.errors[self._cue, 1] / self._pixel) ** 2 + 60
+        weights = (
+            self._weights
+            / (1 + (turn[..., 0] + turn[..., 1]) / (3 * variance))
+            * np.where(variance > 1000, 0.6, 1)
+        )
+        pivot = (ends.mean(axis=0) / self._pixel).astype("f4")
+        votes = []
+        for scale in SCALES:
+            bins = (
+                ((wanted[:, 0] - pivot - (seen[:, :, 0] - pivot) * np.float32(scale)) / BIN + BINS / 2)
+                .clip(0, BINS - 0.5)
+                .astype(int)
+            )
+            cells = (np.arange(len(grid))[:, None] * BINS + bins[..., 1]) * BINS + bins[..., 0]
+            counts = np.bincount(cells.ravel(), weights.ravel(), len(grid) * BINS**2).reshape(-1, BINS, BINS)
+            counts[:, [0, -1]] = counts[:, :, [0, -1]] = 0
+            flat = counts.reshape(-1, BINS).astype("f4")
+            votes.append(
+                (cv2.blur(flat, (2, 2)) - 0.7 * cv2.blur(flat, (6, 6))).reshape(len(grid), -1) * scale
+            )
+        by_pose = np.stack(votes, axis=1).reshape(len(grid), -1)
+        peaks = by_pose.max(axis=1)
+        ring = peaks.reshape(len(ELEVATIONS), -1)
+        summits = ((ring >= np.roll(ring, 1, axis=1)) & (ring >= np.roll(ring, -1, axis=1))).ravel()
+        poses = np.argsort(-peaks * summits, kind="stable")[:TRIED]
+        which, row, column = np.unravel_index(by_pose[poses].argmax(axis=1), (len(SCALES), BINS, BINS))
+        cameras = grid[poses]
+        middle = cameras.in_frame(np.array([[0, 0, 0.5]]))[:, 0]
+        target = ends.mean(axis=0) + (np.c_[column, row] - BINS / 2) * BIN * self._pixel
+        depth = middle[:, 2:] / SCALES[which, None]
+        return replace(cameras, shifts=cameras.shifts + np.c_[target / focal * depth, depth] - middle)
+
+    def best(self, focal: float, start: Cameras | None = None) -> tuple[Cameras, float] | None:
+        """The best camera, and the share of the photo's strong detections that it explains."""
+        if len(self._cue) < 4:
+            return None
+        cameras = self._guesses(focal)
+        if start is not None:
+            cameras = Cameras.stack([start, *(cameras[number] for number in range(len(cameras)))])
+        for slack in SLACKS:
+            beliefs, misses, variances = self._beliefs(cameras, slack)
+            roots = np.sqrt(beliefs / variances)[..., None]
+            slopes = camera_slopes(cameras, self._points[::2])[0][:, self._point, :, :6] * roots[..., None]
+            slopes, misses = (
+                slopes.reshape(len(cameras), -1, 6),
+                (misses * roots).reshape(len(cameras), -1, 1),
+            )
+            steps = -np.linalg.solve(
+                np.swapaxes(slopes, 1, 2) @ slopes + 20 * np.eye(6), np.swapaxes(slopes, 1, 2) @ misses
+            )
+            cameras = cameras.moved(np.c_[steps[..., 0], np.zeros(len(cameras))])
+        shares = self._beliefs(cameras, SLACKS[-1])[0].sum(axis=1) / self._cues.weights.sum()
+        return cameras[shares.argmax()], float(shares.max())

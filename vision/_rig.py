@@ -1,0 +1,123 @@
+"""From sightings to cameras and tracks: search, match, adjust, and mend the photos that do not fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from ._adjustment import adjust, upright
+from ._cameras import USUAL_FOCAL, Cameras, facing_trunk, trunk_ends
+from ._landmarks import CLASSES
+from ._matching import CROWN, Track, match
+from ._orbit import Orbit
+from ._resection import Resection
+from ._sighting import Array, Sighting
+
+MOST_SEARCHED = 7  # photos whose cameras are searched for together; the others are fitted to them
+POLISHED = 5  # arrangements
+MENDED = 3  # of those, at most
+GOOD_FIT = 0.5  # the share of a photo's detections that a right camera plainly explains
+STRAY_FIT = 0.42  # against the usual photo of the set; one that fits worse shows something else
+FINAL_SLACK = 2.0  # pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """Photos with their cameras, and what they show in 3D."""
+
+    sightings: Sequence[Sighting]
+    cameras: Cameras
+    tracks: Sequence[Track]
+
+    @cached_property
+    def fits(self) -> Array:
+        """For each photo, the share of its detections' weight that two other photos bear out."""
+        explained = np.zeros(len(self.cameras))
+        for track in self.tracks:
+            gains = (track.agreement * track.scores).sum(axis=1)
+            witnesses = np.minimum(gains / 0.3, 1)
+            explained += (track.agreement * track.scores**2).sum(axis=1) * np.clip(
+                witnesses.sum() - witnesses - (len(gains) > 2), 0, 1
+            )
+        return explained / [
+            np.square(sighting.found.scores[sighting.found.scores > 0.17]).sum() + 0.5
+            for sighting in self.sightings
+        ]
+
+    @cached_property
+    def span(self) -> float:
+        """The length in the world that a hundred detector pixels cover."""
+        pixels = np.array([sighting.field.pixel for sighting in self.sightings])
+        return float(
+            np.median(np.linalg.norm(self.cameras.eyes - CROWN, axis=1) / self.cameras.focals * pixels) * 100
+        )
+
+
+def _settled(sightings: Sequence[Sighting], cameras: Cameras, slacks: Sequence[float] = (4.5, 2.5)) -> Rig:
+    for slack in slacks[:-1]:
+        cameras = adjust(sightings, cameras, match(sightings, cameras, slack, thorough=False))
+    return Rig(sightings, cameras, match(sightings, cameras, slacks[-1], thorough=False))
+
+
+def _mended(rig: Rig) -> Rig:
+    """Find the worst-fitting photo's camera again from the others, for as long as that helps."""
+    tried: set[int] = set()
+    while len(rig.cameras) > 3 and len(tried) < len(rig.cameras) - 2:
+        worst = next(int(photo) for photo in np.argsort(rig.fits) if photo not in tried)
+        if rig.fits[worst] > max(0.8 * rig.fits.max(), GOOD_FIT * 0.7) or rig.fits[worst] > GOOD_FIT:
+            break
+        tried.add(worst)
+        others = [photo for photo in range(len(rig.cameras)) if photo != worst]
+        tracks = match([rig.sightings[photo] for photo in others], rig.cameras[others], 3, thorough=False)
+        found = Resection(tracks, rig.sightings[worst]).best(rig.cameras.focals[worst], rig.cameras[worst])
+        if found is not None and np.linalg.norm(found[0].eyes - rig.cameras.eyes[worst]) > 0.04:
+            cameras = Cameras.stack(
+                [found[0] if photo == worst else rig.cameras[photo] for photo in range(len(rig.cameras))]
+            )
+            rig = max(rig, _settled(rig.sightings, cameras), key=lambda one: one.fits.sum())
+    return rig
+
+
+def _searched(sightings: Sequence[Sighting]) -> Rig:
+    arrangements = sorted(islice(Orbit(sightings).arrangements(), POLISHED), key=lambda found: -found[1])
+    rigs: list[Rig] = []
+    for cameras, _ in arrangements[:MENDED]:
+        rigs.append(_mended(_settled(sightings, cameras)))
+        if np.median(rigs[-1].fits) > GOOD_FIT * 0.85 and rigs[-1].fits.min() > 0.6 * rigs[-1].fits.max():
+            break
+    return max(rigs, key=lambda rig: rig.fits.sum())
+
+
+def _without_strays(rig: Rig) -> Rig:
+    kept = np.flatnonzero(rig.fits >= STRAY_FIT * np.quantile(rig.fits, 0.7))
+    if len(kept) == len(rig.cameras) or len(kept) < 3:
+        return rig
+    return _settled([rig.sightings[photo] for photo in kept], rig.cameras[kept])
+
+
+def recover(sightings: Sequence[Sighting]) -> Rig:
+    """The rig of these photos, without those that show something else."""
+    if len(sightings) == 1:
+        cameras = facing_trunk(
+            trunk_ends(sightings[0])[0], sightings[0].focal or USUAL_FOCAL, np.radians([25])
+        )
+        return Rig(sightings, cameras, match(sightings, cameras, FINAL_SLACK))
+    clearest = sorted(sightings, key=lambda sighting: -sighting.strength(*range(len(CLASSES))))
+    rig = _without_strays(_searched(clearest[:MOST_SEARCHED]))
+    if later := clearest[MOST_SEARCHED:]:
+        later += [sighting for sighting in clearest[:MOST_SEARCHED] if sighting not in rig.sightings]
+        focal = float(np.median(rig.cameras.focals))
+        found = [
+            (sighting, Resection(rig.tracks, sighting).best(sighting.focal or focal)) for sighting in later
+        ]
+        placed = [(sighting, best[0]) for sighting, best in found if best is not None]
+        cameras = Cameras.stack(
+            [*(rig.cameras[photo] for photo in range(len(rig.cameras))), *(camera for _, camera in placed)]
+        )
+        rig = _without_strays(
+            _settled([*rig.sightings, *(sighting for sighting, _ in placed)], cameras, (3, 2.5))
+        )
+    cameras = upright(adjust(rig.sightings, rig.cameras, rig.tracks), rig.tracks)
+    return Rig(rig.sightings, cameras, match(rig.sightings, cameras, FINAL_SLACK))

@@ -1,0 +1,184 @@
+"""What the detector saw in one photo. Nothing here or beyond knows how it was seen.
+
+Positions are in photo units: measured from the middle of the upright photo, with its long side 1.
+Tolerances are in detector pixels, of which a tree is always about `TREE_SIZE` across.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _landmarks as at
+from ._landmarks import CLASSES, ERROR_UNIT, KEYPOINTS, KINDS, STRIDE
+from ._reading import Mark, Point2
+
+Array = NDArray[Any]
+
+LEAST_SCORE = 0.1  # fainter peaks are not detections, though other views can still ask about them
+MOST_OF_A_CLASS = 40
+# Cells of one class that point to within this many pixels of each other have found the same thing.
+MERGE_RADII = np.array([13, 10, 9, 10, 12, 60, 7, 7, 7, 7, 14, 14, 7])
+PLAIN_SCORE = 0.35  # a detection this strong is more likely real than not
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """The detector's output over a grid of cells."""
+
+    corner: Array  # the grid's top left
+    pixel: float  # a detector pixel, in photo units
+    scores: Array  # (rows, columns, classes)
+    keypoints: Array  # (rows, columns, keypoints, 2)
+    confidences: Array  # (rows, columns, keypoints)
+    boxes: Array  # (rows, columns, 2, 2) opposite corners
+
+    @classmethod
+    def from_yolo(cls, output: Array, rows: int, corner: Array, pixel: float) -> "Field":
+        """From a pose head's (4 + classes + 3 x keypoints, cells) output, which counts in pixels."""
+        grid = output.T.reshape(rows, -1, len(output))
+        keypoints = grid[..., 4 + len(CLASSES) :].reshape(rows, -1, KEYPOINTS, 3)
+        boxes = grid[..., None, :2] + grid[..., None, 2:4] * [[-0.5], [0.5]]
+        places = [(points * pixel + corner).astype("f4") for points in (keypoints[..., :2], boxes)]
+        return cls(
+            corner,
+            pixel,
+            grid[..., 4 : 4 + len(CLASSES)].copy(),
+            places[0],
+            keypoints[..., 2].copy(),
+            places[1],
+        )
+
+    def cells(self, points: Array) -> tuple[Array, Array, Array]:
+        """The row and column under each point, and whether it lies on the grid at all."""
+        place = np.floor((points - self.corner) / (self.pixel * STRIDE))
+        nearest = np.clip(place, 0, np.array(self.scores.shape[1::-1]) - 1).astype(int)
+        return nearest[..., 1], nearest[..., 0], (place == nearest).all(axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """Peaks of a field, strongest first within each class."""
+
+    labels: Array  # (n,)
+    scores: Array  # (n,)
+    keypoints: Array  # (n, keypoints, 2)
+    errors: Array  # (n, keypoints) expected, in detector pixels
+    boxes: Array  # (n, 2, 2)
+
+    @cached_property
+    def points(self) -> Array:
+        """(n, 2): a piece's centre, or the point itself."""
+        return self.keypoints[
+            np.arange(len(self.labels)), np.where(self.labels <= at.TRUNK, at.CENTRE, at.POINT)
+        ]
+
+    def best(self, label: int) -> int | None:
+        found = np.flatnonzero(self.labels == label)
+        return int(found[0]) if len(found) else None
+
+
+def find_peaks(field: Field) -> Detections:
+    rows, columns, labels = np.nonzero(field.scores > LEAST_SCORE * 0.7)
+    scores = field.scores[rows, columns, labels]
+    points = field.keypoints[rows, columns, np.where(labels <= at.TRUNK, at.CENTRE, at.POINT)] / field.pixel
+    own_cell = (np.c_[columns, rows] + 0.5) * STRIDE + field.corner / field.pixel
+    # A cell beside a higher one leads a detection only where it is sure of a thing of its own.
+    on_top = scores >= cv2.dilate(field.scores, np.ones((3, 3), np.uint8))[rows, columns, labels]
+    on_top |= (scores > 0.45) & (np.linalg.norm(points - own_cell, axis=1) < STRIDE * 0.7)
+    peaks, shares = [], []
+    for label in range(len(CLASSES)):
+        left = np.flatnonzero(labels == label)
+        left = left[np.argsort(-scores[left], kind="stable")]
+        for _ in range(MOST_OF_A_CLASS):
+            leaders = left[on_top[left]]
+            if not len(leaders) or scores[leaders[0]] < LEAST_SCORE:
+                break
+            same = np.square(points[left] - points[leaders[0]]).sum(axis=1) < MERGE_RADII[label] ** 2
+            share = np.zeros(len(scores), "f4")
+            share[left[same]] = scores[left[same]] ** 3
+            peaks.append(leaders[0])
+            shares.append(share / share.sum())
+            left = left[~same]
+    blend = np.reshape(shares, (len(peaks), len(scores)))
+    keypoints = np.tensordot(blend, field.keypoints[rows, columns], 1)
+    # The two ends of a nest or shimenawa may swap from cell to cell, so they cannot be averaged.
+    unordered = np.isin(labels[peaks], (at.NEST, at.SHIMENAWA))
+    ends = slice(at.FIRST_END, at.SECOND_END + 1)
+    keypoints[unordered, ends] = field.keypoints[rows[peaks], columns[peaks]][unordered, ends]
+    confidences = (blend @ field.confidences[rows, columns]).clip(0.02, 0.9)
+    boxes = np.tensordot(blend, field.boxes[rows, columns], 1)
+    return Detections(
+        labels[peaks], scores[peaks], keypoints, ERROR_UNIT * (1 - confidences) / confidences, boxes
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    name: str
+    digest: str  # of the photo, which puts any set of them in one order
+    extent: Array  # the photo's width and height
+    focal: float | None
+    field: Field
+    sharpness: float = 1.0  # of the tree: from 0, a smear, to 1
+
+    @cached_property
+    def found(self) -> Detections:
+        return find_peaks(self.field)
+
+    def strength(self, *labels: int) -> float:
+        """Roughly how many things of these classes are plain to see."""
+        scores = self.found.scores[np.isin(self.found.labels, labels)]
+        return float(np.clip((scores - 0.2) / 0.35, 0, 1).sum())
+
+    def tree_box(self) -> Array | None:
+        """Opposite corners of the pieces seen, without those that lie far from the rest."""
+        found = self.found
+        plain = (found.labels <= at.TRUNK) & (found.scores > min(0.25, found.scores.max(initial=0) * 0.6))
+        plain[np.flatnonzero(found.labels == at.TRUNK)[1:]] = False
+        if not plain.any():
+            return None
+        distance = np.linalg.norm(
+            found.points - np.average(found.points[plain], 0, found.scores[plain] ** 2), axis=1
+        )
+        plain &= distance <= np.median(distance[plain]) * 3.2 + 60 * self.field.pixel
+        foot = found.best(at.FOOT)
+        corners = np.vstack(
+            [
+                *found.boxes[plain],
+                *([found.points[foot]] if foot is not None and found.scores[foot] > 0.25 else []),
+            ]
+        )
+        return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+    def fractions(self, point: Array) -> Point2:
+        x, y = (point / self.extent + 0.5).tolist()
+        return x, y
+
+    def mark(self, kind: int, box: Array, points: Array, confidence: float) -> Mark:
+        centre, first, second = map(self.fractions, points)
+        return Mark(
+            KINDS[kind],
+            (*self.fractions(box[0]), *self.fractions(box[1])),
+            centre,
+            (first, second),
+            confidence,
+        )
+
+    def marks(self) -> list[Mark]:
+        """The pieces that this photo alone shows."""
+        found, marks = self.found, []
+        for piece in np.flatnonzero((found.labels <= at.TRUNK) & (found.scores > PLAIN_SCORE)):
+            kind, points = int(found.labels[piece]), found.keypoints[piece, :3].copy()
+            if kind == at.TRUNK and piece != found.best(at.TRUNK):
+                continue
+            for end, label in enumerate(at.END_CLASSES[kind], 1):
+                precise = found.points[(found.labels == label) & (found.scores > 0.2)]
+                gaps = np.linalg.norm(precise - points[end], axis=1) / self.field.pixel
+                if len(gaps) and gaps.min() < 2 * found.errors[piece, end] + 4:
+                    points[end] = precise[gaps.argmin()]
+            marks.append(self.mark(kind, found.boxes[piece], points, float(found.scores[piece])))
+        return marks
