@@ -1,0 +1,82 @@
+"""Measures of a mask. A point is a complex number, x + iy, in pixels with y down."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+Mask = NDArray[np.bool_]
+Points = NDArray[np.complex128]
+
+
+def parts(mask: Mask) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Each pixel's connected part, from 1, and each part's area, with 0 for the empty part."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=4)
+    areas = stats[:, cv2.CC_STAT_AREA].astype(np.int32)
+    areas[0] = 0
+    return np.asarray(labels, np.int32), areas
+
+
+def largest_part(mask: Mask) -> Mask:
+    labels, areas = parts(mask)
+    return mask & (labels == areas.argmax())
+
+
+def depth_in(mask: Mask) -> NDArray[np.float32]:
+    """How far each pixel of a mask lies from the nearest that is not in it."""
+    return np.asarray(cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 5), np.float32)
+
+
+def grown(mask: Mask, radius: float) -> Mask:
+    return depth_in(~mask) <= radius
+
+
+def shrunk(mask: Mask, radius: float) -> Mask:
+    return depth_in(mask) > radius
+
+
+def borders(mask: Mask, holes: bool = True) -> list[NDArray[np.int32]]:
+    """(n, 2) pixels along the outline and each hole, the widest first. The wood is on the left, as seen."""
+    mode = cv2.RETR_CCOMP if holes else cv2.RETR_EXTERNAL
+    found, _ = cv2.findContours(mask.astype(np.uint8), mode, cv2.CHAIN_APPROX_NONE)
+    return [np.asarray(ring[:, 0], np.int32) for ring in sorted(found, key=cv2.contourArea, reverse=True)]
+
+
+def filled(mask: Mask) -> Mask:
+    solid = np.zeros(mask.shape, np.uint8)
+    cv2.drawContours(solid, borders(mask, holes=False), -1, (1,), cv2.FILLED)
+    return solid > 0
+
+
+def traced(border: NDArray[np.int32], smoothing: float = 1.5) -> Points:
+    """A border as a smooth ring with one point to each pixel of its length."""
+    x, y = ndimage.gaussian_filter1d(border.astype(float), smoothing, axis=0, mode="wrap").T
+    ring = np.r_[x + 1j * y, x[0] + 1j * y[0]]
+    along = np.r_[0, np.cumsum(np.abs(np.diff(ring)))]
+    return np.interp(np.arange(0, max(along[-1], 3)), along, ring)
+
+
+def outward(ring: Points) -> Points:
+    """The direction away from the wood at each point of a ring."""
+    return np.exp(1j * np.angle(np.roll(ring, -2) - np.roll(ring, 2))) * 1j
+
+
+def hull_of(mask: Mask, tolerance: float = 0.5) -> Points:
+    hull = cv2.approxPolyDP(cv2.convexHull(np.vstack(borders(mask, holes=False))), tolerance, True)
+    return hull[:, 0] @ np.array([1, 1j])
+
+
+def length_of(mask: Mask) -> float:
+    """The distance between a mask's two furthest points."""
+    hull = hull_of(mask)
+    return float(np.abs(hull[:, None] - hull).max()) + 1
+
+
+def centre_of(mask: Mask) -> complex:
+    moments = cv2.moments(mask.astype(np.uint8), binaryImage=True)
+    return complex(moments["m10"], moments["m01"]) / moments["m00"]
+
+
+def sampled(image: NDArray[np.generic], points: Points) -> NDArray[np.float64]:
+    """An image's values at points, with 0 outside it."""
+    return ndimage.map_coordinates(image, [points.imag, points.real], np.float64, order=1)
