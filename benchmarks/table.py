@@ -83,7 +83,7 @@ def main() -> None:
     options = parser.parse_args()
     if len(photos := sorted(options.photos.glob("*.jpg"))) < 4:
         parser.error("--photos needs a folder with four or more JPEG photos of one tree")
-    print(f"{platform.platform(terse=True)}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
     with tempfile.TemporaryDirectory() as data:
         command = (*KUNUGI, "serve", "--host", "127.0.0.1", "--port", "0", "--data", data)
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

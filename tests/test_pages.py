@@ -304,6 +304,9 @@ def test_labels_are_corrected_undone_and_confirmed(labelling, tmp_path):
     page.keyboard.press("+")
     assert width() == pytest.approx(before / 1.4)
 
+    press(page, "Delete 13 unchecked labels")
+    assert list(stored(page, path)) == ["lantern1"]
+    press(page, "Undo")
     assert stored(page, path)["leaf1"].source == "model"
     assert labelled_photos(tmp_path) == []
     page.keyboard.press("c")

@@ -20,13 +20,15 @@ from trees import trees
 from kunugi.datasets._labels import labelled_photos, read_labels, write_labels
 from kunugi.reports._html import sheet_html
 from kunugi.scoring import Piece, Tree, TreeError, score
+from kunugi.scoring._doubts import Doubt, Option
 from kunugi.scoring._tree import KINDS
 from kunugi.web import _corrections
 from kunugi.web._coverage import coverage
-from kunugi.web._game import Game, Step, StoredReading
+from kunugi.web._game import Game, Kept, Step, StoredReading
 from kunugi.web._layout import places_for
 from kunugi.web._reader import Reader
 from kunugi.web._site import Refused
+from kunugi.web._view import view
 
 
 @pytest.fixture(scope="module")
@@ -207,6 +209,15 @@ def test_a_shimenawa_keeps_its_bearings_while_one_end_stays(table):
             "shimenawa1"
         ]
     )
+
+
+def test_a_question_about_one_more_piece_says_which_kind_to_light_up():
+    doubt = Doubt(
+        "hidden", (Option(0.6, present=False), Option(0.4, present=True, on=("twig1",))), "spare", "nest"
+    )
+    step = Step(change="", tree=TREE, doubts=(doubt,))
+    game = Game(id="a", name="a", created="2026-01-01T00:00:00Z", steps=[step])
+    assert view(Kept(game, StoredReading()))["counting"] == {"hidden:spare": "nest"}
 
 
 def test_an_illegal_move_is_explained(table):

@@ -19,10 +19,10 @@ def add_to_data_set(store: Store, game: Game, reading: Reading, data_set: Path) 
     """
     if not reading.views:
         raise Refused("This tree was not read from photos, so there is nothing to train on.")
-    folder = data_set / f"{game.created:%Y-%m-%d}-{game.id}"
+    folder = data_set / f"{game.created:%Y-%m-%d}-{game.id[:6]}"
     folder.mkdir(parents=True, exist_ok=True)
     for view in reading.views:
-        photo = folder / f"{game.photos[view.photo].id}.jpg"
+        photo = folder / f"{game.photos[view.photo].id[:6]}.jpg"
         write_whole(photo, store.photo_file(game, game.photos[view.photo].id).read_bytes())
         earlier = read_labels(photo)
         if not earlier or not earlier.touched:

@@ -6,6 +6,7 @@ from typing import Any
 from ..reports._result import result_json
 from ..scoring import score
 from ..scoring._cards import CARDS, HAND
+from ..scoring._edits import doubt_id
 from ..scoring._measures import HOUSE_RULES
 from ..scoring._tree import KINDS, TRUNK, has_right_support_count, may_rest_on, plural
 from ..vision._reading import Reading
@@ -91,6 +92,10 @@ def view(kept: Kept) -> Json:
         ],
         "result": reading and result_of(game, reading),
         "pieces": _pieces(reading) if reading else [],
+        # For each question that asks whether there is one more: one more of what kind.
+        "counting": {
+            doubt_id(one): one.kind for one in (reading.doubts if reading else ()) if one.topic == "hidden"
+        },
     }
 
 

@@ -109,7 +109,8 @@ async function open() {
     history.replaceState(null, "", `#${number}`); // a reload stays on this photo, though the order has changed
     desk.set({ draft, selected: null, tool: null });
     desk.stage.show(picture);
-    list.querySelector("[aria-current]").scrollIntoView({ block: "nearest" });
+    list.scrollTop = list.querySelector("[aria-current]").offsetTop - list.clientHeight / 2;
+    scrollTo(0, 0);
   } catch (error) {
     complain(error);
   }

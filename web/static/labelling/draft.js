@@ -62,9 +62,9 @@ class Draft {
     this.change({ labels: this.label(id) ? labels.map((other) => (other.id === id ? mine : follow(other))) : [...labels, mine] });
   }
 
-  remove(id) {
-    const others = this.state.labels.filter((label) => label.id !== id);
-    this.change({ labels: others.map((label) => ({ ...label, on: label.on.filter((support) => support !== id) })) });
+  remove(...ids) {
+    const others = this.state.labels.filter((label) => !ids.includes(label.id));
+    this.change({ labels: others.map((label) => ({ ...label, on: label.on.filter((support) => !ids.includes(support)) })) });
   }
 
   confirm() {

@@ -1,6 +1,6 @@
 // The panel beside the photo: the chosen label, and the list of all of them.
 
-import { button, capital, classes, h, spoken } from "../common/dom.js";
+import { button, capital, classes, h, plural, spoken } from "../common/dom.js";
 import { icon } from "../common/icons.js";
 import { POINT_NAMES, firstPlace, withPoint } from "./shapes.js";
 
@@ -39,6 +39,7 @@ export function inspector(desk, kinds) {
   const { draft } = desk;
   const absent = Object.entries(draft.elsewhere).filter(([id]) => !draft.label(id)).map(([id, piece]) => ({ id, ...piece }));
   const toPlace = absent.filter(({ source }) => source === "user");
+  const proposals = draft.state.labels.filter(({ source }) => source === "model").map(({ id }) => id);
   const choosable = desk.choosable();
   const pressed = desk.tool?.supports ? desk.label.on : [desk.selected];
   const byName = (a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind) || a.id.localeCompare(b.id, "en", { numeric: true });
@@ -53,6 +54,7 @@ export function inspector(desk, kinds) {
         disabled: !choosable.includes(label), onclick: () => desk.choose(label.id),
       }, icon(label.kind), h("span", { class: "grow" }, nameOf(label)),
       h("span", { class: classes(label.source === "model" && label.confidence < 0.5 ? "tag" : "soft") }, origin(label)))))),
+    proposals.length > 0 && button({ "data-key": "clear", onclick: () => draft.remove(...proposals) }, `Delete ${plural(proposals.length, "unchecked label")}`),
     desk.label && chosenLabel(desk, kinds, absent),
   ];
 }

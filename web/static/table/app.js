@@ -51,6 +51,7 @@ function showGame(table, step, detail) {
     document.title = `${table.game.name} · Kunugi`;
     fill(bar, topBar(table));
     tally.hidden = total == null;
+    tally.classList.toggle("unsure", table.game.result?.questions.length > 0);
     if (tally.textContent !== `${total} / 20`) tally.textContent = `${total} / 20`;
     screen.update();
   };

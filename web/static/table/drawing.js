@@ -30,7 +30,7 @@ export function pieceAt(shapes, point, reach) {
 export function nameTags(tags, unit, [left, top, width, height]) {
   const placed = [];
   return tags.map(({ text, at }) => {
-    const [wide, high] = [(text.length * 6.6 + 12) * unit, 19 * unit];
+    const [wide, high] = [(text.length * 7.2 + 12) * unit, 19 * unit];
     const spots = [[1, -1], [-1, -1], [1, 1], [-1, 1], [1, -2.2], [-1, 2.2], [1, 2.2], [-1, -2.2]].map(([side, rise]) => [
       Math.min(Math.max(at[0] + side * (wide / 2 + 16 * unit), left + wide / 2), left + width - wide / 2),
       Math.min(Math.max(at[1] + rise * high, top + high / 2), top + height - high / 2),

@@ -37,7 +37,8 @@ function frame(element, photo, boxes, margin) {
 
 /**
  * Returns the SVG `element` and `show({ photo, lit, pickable, closeUp })`. With nothing `lit`, every
- * piece is marked. `closeUp` is a box to cut to, in which only the lit pieces are marked.
+ * piece is marked. `closeUp` is a box to cut to, in which only the lit pieces are marked,
+ * and the first of them is not hidden behind its name.
  */
 export function photoView(table, onpick) {
   const [image, overlay] = [svg("image", { preserveAspectRatio: "none" }), svg("g", { class: "marks" })];
@@ -80,7 +81,7 @@ export function photoView(table, onpick) {
         .map((id) => markShape(marks[id], photo, unit, { "data-piece": id, class: spots.includes(id) && "lit" })),
       spots.filter((id) => !isWood(id)).map((id) => ringOf(id, { class: "lit halo", "data-piece": id })),
       spots.length <= MOST_NAMES &&
-        nameTags(spots.map((id) => ({ text: spoken(id), at: inPixels(marks[id], photo).centre })), unit, view.box));
+        nameTags(spots.filter((id) => !closeUp || id !== lit[0] || isWood(id)).map((id) => ({ text: spoken(id), at: inPixels(marks[id], photo).centre })), unit, view.box));
   }
 
   element.addEventListener("click", (event) => {

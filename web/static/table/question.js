@@ -31,12 +31,15 @@ export function questionCard(table) {
 
     const photo = photos[question.photo_index];
     closeUp.element.toggleAttribute("hidden", !photo);
-    const about = question.topic === "notches" || !question.piece ? [] : [question.piece];
+    const counted = table.game.pieces.filter(({ kind }) => kind === table.game.counting[question.id]).map(({ id }) => id);
+    const about = question.topic === "notches" || !question.piece ? counted : [question.piece];
     const lit = [...new Set([...about, ...question.answers.flatMap(({ pieces }) => pieces)])];
     if (photo) closeUp.show({ photo, lit, closeUp: question.box });
 
     // The reading's own guess comes first in the result. In a fixed order, it does not lead the player.
-    const answers = question.answers.map(({ text }, index) => ({ text, index }));
+    // The same two supports the other way round are one answer to a player.
+    const meanings = question.answers.map(({ text, pieces }) => JSON.stringify(pieces.length ? [...pieces].sort() : text));
+    const answers = question.answers.map(({ text }, index) => ({ text, index })).filter(({ index }) => meanings.indexOf(meanings[index]) === index);
     const order = ({ text }) => ({ None: "0", Yes: "0" })[text] ?? text;
     answers.sort((a, b) => order(a).localeCompare(order(b), "en", { numeric: true }));
     const inEditor = table.piece(question.piece) ? `fix/${encodeURIComponent(question.piece)}` : "fix";
