@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ._box_format import BoxError
-from ._masks import Mask, depth_in, filled, grown, largest_part, length_of, parts, shrunk
+from ._masks import Mask, closed, depth_in, filled, largest_part, length_of, parts, shrunk
 
 Colours = NDArray[np.float32]
 
 COARSE_SIDE = 120  # pixels across at which the surface's colour and light are mapped
+SAME_SURFACE = 0.06  # the share by which a plain surface's colour varies from patch to patch
 # A shadow keeps the surface's hue and at least this share of its brightness. On a grey or white surface,
 # hue cannot tell a dark piece from a shadow, so less is put down to shadow there.
 DEEPEST_SHADOW, DEEPEST_GREY_SHADOW = 0.33, 0.45
@@ -23,6 +24,8 @@ BUSY_CONTRAST = 60.0  # a surface that varies enough to need more than this woul
 LEAST_SURFACE = 0.3  # the share of a photo that the surface must fill
 MAX_PIECES = 40  # in one photo; the game has at most 15 of a kind
 MAX_SPECKS = 60  # marks too small for a piece; more are a pattern
+MAX_AT_EDGE = 6  # things that run off the photo; more are a pattern too
+STAIN, FAINT = 1.4, 2.0  # times the least contrast: what a stain stays under, and a piece that may lose parts
 SPECK, SMALLEST = 0.005, 0.014  # the square root of a mark's and a piece's least area, in long sides
 CRUMB_SHARE = 0.06  # of the largest piece's area; the sizes of one kind differ by less
 ZOOM = 2  # a cut-out is enlarged, to place its edges between the photo's pixels
@@ -36,6 +39,7 @@ class Cutout:
     pixels: NDArray[np.uint8]
     mask: Mask  # with its cut edges, where the camera sees them
     contrast: Colours  # how far each pixel is from being surface or shadow
+    faint: bool
 
     @cached_property
     def length(self) -> float:
@@ -53,8 +57,8 @@ class Cutout:
     def face(self, strictness: float) -> Mask:
         """The mask without what is less like the face than `strictness`, between 0 and 1."""
         line = max(1.2 * ZOOM, 0.004 * self.length)  # half the width of an engraved line, which is face too
-        face = self.mask & shrunk(grown(self.mask & (self.likeness > strictness), line), line)
-        return filled(largest_part(face)) & self.mask if face.any() else self.mask
+        face = self.mask & closed(self.mask & (self.likeness > strictness), line)
+        return filled(face) & self.mask if face.any() else self.mask
 
 
 def find_cutouts(pixels: NDArray[np.uint8]) -> tuple[list[Cutout], int]:
@@ -65,21 +69,22 @@ def find_cutouts(pixels: NDArray[np.uint8]) -> tuple[list[Cutout], int]:
     standing_out = cv2.morphologyEx((contrast > least).astype(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2))) > 0
     labels, areas = parts(standing_out)
     large = areas > (SMALLEST * side) ** 2
+    at_edge = np.isin(np.arange(len(areas)), np.r_[labels[1], labels[-2], labels[:, 1], labels[:, -2]])
     specks = (areas > (SPECK * side) ** 2) & ~large
     if (
         least > BUSY_CONTRAST
         or standing_out.mean() > 1 - LEAST_SURFACE
         or large.sum() > MAX_PIECES
         or specks.sum() > MAX_SPECKS
+        or (large & at_edge).sum() > MAX_AT_EDGE
     ):
         raise BoxError(f"The background is too busy, or there are more than {MAX_PIECES} pieces. {ADVICE}")
-    at_edge = np.isin(np.arange(len(areas)), np.r_[labels[1], labels[-2], labels[:, 1], labels[:, -2]])
     places = ndimage.find_objects(labels)
     whole = [
-        number
+        int(number)
         for number in np.flatnonzero(large & ~at_edge)
-        # A stain or a patch of coloured light only just stands out.
-        if np.percentile(contrast[places[number - 1]][labels[places[number - 1]] == number], 75) > 1.4 * least
+        if np.percentile(contrast[places[number - 1]][labels[places[number - 1]] == number], 75)
+        > STAIN * least
     ]
     if not whole and (large & at_edge).any():
         raise BoxError(
@@ -125,7 +130,8 @@ def _cut(
     holes, _ = parts(solid & ~mask)
     wide = shrunk(solid & ~mask & (contrast < least), max(2 * ZOOM, 0.015 * length_of(mask)))
     mask = solid & ~np.isin(holes, np.unique(holes[wide]))
-    return Cutout(zoomed(pixels[window]).astype(np.uint8), mask, contrast)
+    faint = bool(np.median(contrast[mask]) < FAINT * least)
+    return Cutout(zoomed(pixels[window]).astype(np.uint8), mask, contrast, faint)
 
 
 def _against(photo: Colours, surface: Colours, darkest: float, brightest: float) -> tuple[Colours, Colours]:
@@ -167,18 +173,18 @@ def _surface(coarse: Colours) -> tuple[Colours, Mask]:
     # The surface has the commonest colour away from the rim, where a table may show round a sheet of paper.
     middle = logs[np.maximum(np.abs(x), np.abs(y)) < 0.85]
     middle = middle[:: max(1, len(middle) // 400)]
-    commonest = middle[(difference(middle[:, None], middle[None]) < 0.1).sum(axis=1).argmax()]
-    plain = difference(logs, commonest) < 0.15
+    commonest = middle[(difference(middle[:, None], middle[None]) < 2 * SAME_SURFACE).sum(axis=1).argmax()]
+    plain = difference(logs, commonest) < 2.5 * SAME_SURFACE
     terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1)
     for _ in range(4):
         trend = (terms @ np.linalg.lstsq(terms[plain], logs[plain])[0]).astype(np.float32)
         error = difference(logs, trend)
-        plain = error <= max(0.06, 2.5 * np.median(error[plain]))
+        plain = error <= max(SAME_SURFACE, 2.5 * float(np.median(error[plain])))
     # Light that the trend cannot follow, such as the soft shadow of the phone, is tracked step by step.
     for _ in range(6):
         weight = plain.astype(np.float32)
         spread = cv2.GaussianBlur(np.dstack([(logs - trend) * weight[..., None], weight]), (0, 0), 3)
         local = trend + spread[..., :3] / (spread[..., 3:] + 1e-3)
         error = difference(logs, local)
-        plain = error <= max(0.06, 2.5 * np.median(error[plain]))
+        plain = error <= max(SAME_SURFACE, 2.5 * float(np.median(error[plain])))
     return (np.exp(local.clip(0, 6)) - 12).clip(1, 255).astype(np.float32), plain

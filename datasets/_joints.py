@@ -29,16 +29,14 @@ class Joints:
 
 
 def find_joints(kind: str, mask: Mask, slots: list[Slot], scale: float) -> Joints:
-    """`slots` come best first, and `scale` is in pixels a millimetre."""
+    """`scale` is in pixels a millimetre. A twig has at least one slot."""
     match kind:
         case "trunk":
             return _trunk(mask, slots, scale)
-        case "twig" | "leaf" if not slots:
-            return _without_slot(mask, scale)
         case "twig":
             return _twig(mask, slots, scale)
         case "leaf":
-            return _leaf(mask, slots)
+            return _leaf(mask, slots) if slots else _without_slot(mask, scale)
         case "lantern":
             return _lantern(mask, scale)
         case "shimenawa":
@@ -65,21 +63,20 @@ def _without_slot(mask: Mask, scale: float) -> Joints:
 
 
 def _twig(mask: Mask, slots: list[Slot], scale: float) -> Joints:
-    """The other slots open away from a twig's own, and the wood is thickest behind it."""
+    """A twig's own slot lies far from the others, which open away from it, and has thick wood behind it."""
     depth, centre = depth_in(mask), centre_of(mask)
+    bottoms, openings = np.array([(slot.bottom, slot.opening) for slot in slots]).T
     behind = scale * (np.linspace(5, 14, 6)[:, None] + 1j * np.linspace(-3, 3, 7))
-    girths = np.array(
-        [sampled(depth, slot.bottom - slot.opening * behind).max(axis=1).min() for slot in slots]
+    girth = sampled(depth, bottoms[:, None, None] - openings[:, None, None] * behind).max(axis=2).min(axis=1)
+    between = bottoms - bottoms[:, None]  # from each slot to each other
+    # The weights are those that best found the own slots of invented twigs.
+    away = (openings.conj() * between / (np.abs(between) + 1)).real + np.abs(between) / (
+        np.abs(between).max() + 1
     )
-
-    def rootedness(number: int) -> float:
-        root, others = slots[number], slots[:number] + slots[number + 1 :]
-        away = [(slot.opening / _unit(slot.bottom - root.bottom)).real for slot in others]
-        opposed = [-(slot.opening / root.opening).real for slot in others]
-        girth = girths[number] / (girths.mean() + 1)
-        return float((sum(away) + sum(opposed)) / max(len(others), 1) + girth / 2)
-
-    root = slots[max(range(len(slots)), key=rootedness)]
+    outlying = np.abs(bottoms - centre) / (np.abs(bottoms - centre).max() + 1)
+    root = slots[
+        np.argmax(away.sum(axis=1) / max(len(slots) - 1, 1) + outlying + girth / (girth.mean() + 1) / 4)
+    ]
     limbs = sorted((slot for slot in slots if slot is not root), key=lambda s: abs(s.bottom - root.bottom))
     return Joints(_unit(centre - root.bottom), [root, *limbs], doubt="" if limbs else "shows only one slot")
 

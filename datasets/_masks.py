@@ -27,8 +27,10 @@ def depth_in(mask: Mask) -> NDArray[np.float32]:
     return np.asarray(cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 5), np.float32)
 
 
-def grown(mask: Mask, radius: float) -> Mask:
-    return depth_in(~mask) <= radius
+def closed(mask: Mask, radius: float) -> Mask:
+    """A mask without the gaps that are too narrow for a disc."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(radius) + 1,) * 2)
+    return cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, disc) > 0
 
 
 def shrunk(mask: Mask, radius: float) -> Mask:
@@ -43,8 +45,9 @@ def borders(mask: Mask, holes: bool = True) -> list[NDArray[np.int32]]:
 
 
 def filled(mask: Mask) -> Mask:
+    """The widest part of a mask, without its holes."""
     solid = np.zeros(mask.shape, np.uint8)
-    cv2.drawContours(solid, borders(mask, holes=False), -1, (1,), cv2.FILLED)
+    cv2.drawContours(solid, borders(mask, holes=False)[:1], -1, (1,), cv2.FILLED)
     return solid > 0
 
 
@@ -53,7 +56,7 @@ def traced(border: NDArray[np.int32], smoothing: float = 1.5) -> Points:
     x, y = ndimage.gaussian_filter1d(border.astype(float), smoothing, axis=0, mode="wrap").T
     ring = np.r_[x + 1j * y, x[0] + 1j * y[0]]
     along = np.r_[0, np.cumsum(np.abs(np.diff(ring)))]
-    return np.interp(np.arange(0, max(along[-1], 3)), along, ring)
+    return np.asarray(np.interp(np.arange(0, max(along[-1], 3)), along, ring), np.complex128)
 
 
 def outward(ring: Points) -> Points:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from ._cutouts import ZOOM, Cutout
-from ._masks import Mask, Points, borders, sampled, traced
+from ._masks import Mask, borders, sampled, traced
 
 # A burnt edge or a tinted shadow can fill a slot, and dark art can deepen one. Slots are therefore sought
 # in the outline at each of these strictnesses.
@@ -53,8 +54,9 @@ def common_width(slots: list[list[Slot]]) -> float | None:
     widths = np.log([slot.width for slot in every])
     weights = np.array([(1 - slot.flaw) ** 2 for slot in every])
     near = np.abs(widths[:, None] - widths) < np.log(WIDTH_SPREAD) / 2
-    commonest = float(np.exp(widths[(near @ weights).argmax()]))
-    return float(np.median([slot.width for found in slots for slot in of_width(found, commonest)]))
+    commonest = widths[(near @ weights).argmax()]
+    # Blur and visible edges narrow a slot more often than dark art widens it.
+    return float(np.exp(np.percentile(widths[np.abs(widths - commonest) < np.log(WIDTH_SPREAD)], 65)))
 
 
 def of_width(slots: list[Slot], width: float) -> list[Slot]:
@@ -107,7 +109,7 @@ def _measured(mask: Mask, bottom: complex, pose: complex, misfit: float) -> Slot
     along, across = np.arange(0.25, DEEPEST + 2, 0.05), np.arange(0, 1.2, 0.04)
     wood = mask.view(np.uint8)
 
-    def walls(pose: complex, side: complex) -> Points:
+    def walls(pose: complex, side: complex) -> NDArray[np.float64]:
         """How far the wall on one side is from the middle, up to where it ends."""
         hits = sampled(wood, bottom + pose * (along[:, None] + side * across)) > 0.5
         distance = np.where(hits.any(axis=1), across[hits.argmax(axis=1)] - 0.02, np.inf)
@@ -120,7 +122,7 @@ def _measured(mask: Mask, bottom: complex, pose: complex, misfit: float) -> Slot
         if reach < 4 or along[reach - 1] < WALL:
             return None
         straight = max(round(reach * 0.8), min(reach, 9))  # the mouth may be rounded
-        left, right = left[:straight].real, right[:straight].real
+        left, right = left[:straight], right[:straight]
         lean, shift = np.polyfit(along[:straight], (left - right) / 2, 1)
         bottom, pose = bottom + pose * 1j * shift, pose * np.exp(1j * np.arctan(lean))
     taper = abs(np.polyfit(along[:straight], left + right, 1)[0])

@@ -1,7 +1,7 @@
 """Learn a box from flat photos of its pieces, named by kind."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
@@ -11,7 +11,7 @@ import numpy as np
 from ..vision._images import LONG_SIDE, Photo
 from ..vision._inputs import PHOTO_SUFFIXES, Inputs, files_in, is_media, load_inputs, readable
 from ._box_format import MAX_PIECES, MAX_SHEETS, PREVIEW, BoxError, BoxFile, Entry, Kind, Piece
-from ._cutouts import ZOOM, Cutout, find_cutouts
+from ._cutouts import ADVICE, ZOOM, Cutout, find_cutouts
 from ._finish import edge_colour, is_bare
 from ._joints import Joints, find_joints
 from ._masks import Mask, depth_in, filled, hull_of, largest_part, length_of
@@ -32,6 +32,7 @@ LENGTHS = {
     "nest": (18, 36, 65),
     "shimenawa": (55, 110, 200),
 }
+CLOSER = "Take the photo again from closer and straight above."
 TWIGS, TWIGS_BY_SIZE = 15, (5, 5, 3, 2)
 WIDEST_EDGE = 2.0  # mm of a cut edge that a camera sees from the side
 PICTURE_PIXELS_PER_MM, PICTURE_MARGIN = 6.0, 20  # the margin is in pixels
@@ -82,6 +83,7 @@ class _Found:
     mask: Mask
     joints: Joints
     scale: float
+    doubt: str
 
 
 def kind_named(name: str) -> Kind | None:
@@ -123,9 +125,9 @@ def scan_folder(folder: Path) -> Scan:
             name = f"{kind}-{number + 1}"
             pieces.append(_upright(one, name, twig_counts(len(family))[number] if kind == "twig" else 1))
             photos[name] = one.spread.photo.name
-            if doubt := _doubt(one):
+            if one.doubt:
                 doubted.add(name)
-                warnings.append(f"{name} in {photos[name]} {doubt}")
+                warnings.append(f"{name} in {photos[name]} {one.doubt}")
     box = BoxFile(
         thickness_mm=SLOT_WIDTH,
         edge_colour=edge_colour([(one.cutout, one.mask) for one in found]),
@@ -150,7 +152,7 @@ def _spreads(folder: Path) -> tuple[list[_Spread], list[str]]:
     usable = [file for file in files if file.suffix.lower() in PHOTO_SUFFIXES and kind_named(file.name)]
     stems = {file.stem for file in usable}  # a Live Photo's clip or a raw file has its photo's name
     warnings = [
-        f"{readable(file.name)} is left out. {'Save it as JPEG or HEIC.' if kind_named(file.name) else naming}"
+        f"{readable(file.name)} is left out. " + ("Save it as JPEG." if kind_named(file.name) else naming)
         for file in files
         if file.stem not in stems
     ]
@@ -161,24 +163,38 @@ def _spreads(folder: Path) -> tuple[list[_Spread], list[str]]:
     photos, unread = load_inputs(Inputs(tuple(usable), ()))
     spreads, failures = [], []
     for photo in photos:
-        kind = kind_named(photo.name)
-        assert kind
         try:
-            cutouts, cut_off = find_cutouts(photo.pixels)
+            spreads.append(_spread(photo, warnings))
         except BoxError as error:
             failures.append(f"{photo.name}: {error}")
-            continue
-        if cut_off:
-            warnings.append(
-                f"Something runs off the edge of {photo.name}, and is left out. "
-                "If it is a piece, step back until there is surface all round it."
-            )
-        slots = [find_slots(cutout) if kind in SLOTTED else [] for cutout in cutouts]
-        width = common_width([found[:1] for found in slots] if kind == "leaf" else slots)
-        spreads.append(_Spread(kind, photo, cutouts, slots, width))
     if not spreads:
         raise BoxError("\n".join([*failures, *unread]))
     return spreads, [*warnings, *unread, *(f"Left out: {failure}" for failure in failures)]
+
+
+def _spread(photo: Photo, warnings: list[str]) -> _Spread:
+    kind = kind_named(photo.name)
+    assert kind
+    cutouts, cut_off = find_cutouts(photo.pixels)
+    shaped = [find_slots(cutout) if kind in SLOTTED else [] for cutout in cutouts]
+    width = common_width([found[:1] for found in shaped] if kind == "leaf" else shaped)
+    slots = {
+        cutout: of_width(found, width) if width else [] for cutout, found in zip(cutouts, shaped, strict=True)
+    }
+    if kind == "twig":
+        slots = {cutout: found for cutout, found in slots.items() if found}
+    if len(slots) < len(cutouts):
+        problem = f"{len(cutouts) - len(slots)} of the {len(cutouts)} things"
+        advice = f"The background may be too busy, or the twigs too far away. {ADVICE} {CLOSER}"
+        if len(slots) < len(cutouts) / 2:
+            raise BoxError(f"No slot shows in {problem} that stand out. {advice}")
+        warnings.append(f"Left out: {problem} in {photo.name}, where no slot shows. {advice}")
+    if cut_off:
+        warnings.append(
+            f"Something runs off the edge of {photo.name}, and is left out. "
+            "If it is a piece, step back until there is surface all round it."
+        )
+    return _Spread(kind, photo, list(slots), list(slots.values()), width)
 
 
 def _borrowed_scale(spread: _Spread, spreads: list[_Spread]) -> float | None:
@@ -197,28 +213,20 @@ def _examined(spread: _Spread, cutout: Cutout, slots: list[Slot], scale: float) 
         mask = cutout.mask  # what is dark here is no edge, but a part of the piece
     if spread.kind == "nest":
         mask = filled(mask)  # eggs may have the surface's colour
-    slots = of_width(slots, spread.slot_width) if spread.slot_width else []
     joints = find_joints(spread.kind, mask, slots, scale)
-    if may_be_several(spread.kind, mask, slots, scale):
-        joints = replace(joints, doubt="may be several pieces that touch")
+    if may_be_several(spread.kind, mask, slots, joints.up, scale):
+        doubt = "may be several pieces that touch. If so, move them apart and take the photo again."
+    elif cutout.faint:
+        doubt = f"hardly stands out from the background, and may have lost parts. {ADVICE}"
+    else:
+        doubt = joints.doubt and f"{joints.doubt}. {CLOSER} You can also correct the box file."
     cleared = mask.astype(np.uint8)
     for slot in joints.notches:
         corners = np.array([-0.5j, 0.5j, 0.5j, -0.5j]) * slot.width + np.array([0, 0, 1, 1]) * slot.depth
         corners = slot.bottom + slot.opening * corners
         if slot.width:
             cv2.fillPoly(cleared, [np.c_[corners.real, corners.imag].round().astype(np.int32)], (0,))
-    return _Found(spread, cutout, largest_part(cleared > 0), joints, scale)
-
-
-def _doubt(found: _Found) -> str:
-    if not found.joints.doubt:
-        return ""
-    advice = (
-        "If so, move them a finger's width apart and take the photo again."
-        if "touch" in found.joints.doubt
-        else "Take the photo again from closer and straight above, or correct the box file."
-    )
-    return f"{found.joints.doubt}. {advice}"
+    return _Found(spread, cutout, largest_part(cleared > 0), joints, scale, doubt)
 
 
 def _upright(found: _Found, name: str, count: int) -> Piece:
