@@ -49,10 +49,12 @@ class Cutout:
     def likeness(self) -> Colours:
         """About 1 on the face, and less on burnt edges and in shadows that the wood has tinted."""
         brightness = self.pixels.astype(np.float32) @ np.ones(3, np.float32)
-        brightness, contrast = (
-            measure / max(float(np.median(measure[self.mask])), 1) for measure in (brightness, self.contrast)
-        )
-        return np.minimum(brightness, contrast)
+        # A dark print may have a margin of pale wood, and it is the margin that an edge lies beside.
+        reach = 3 * ZOOM
+        palest = cv2.dilate(brightness * shrunk(self.mask, ZOOM), np.ones((2 * reach + 1,) * 2))
+        margin = np.median(palest[self.mask & ~shrunk(self.mask, reach)])
+        face = max(float(np.median(brightness[self.mask])), 0.85 * float(margin), 1)
+        return np.minimum(brightness / face, self.contrast / float(np.median(self.contrast[self.mask])))
 
     def face(self, strictness: float) -> Mask:
         """The mask without what is less like the face than `strictness`, between 0 and 1."""
@@ -93,10 +95,18 @@ def find_cutouts(pixels: NDArray[np.uint8]) -> tuple[list[Cutout], int]:
         )
     if not whole:
         raise BoxError(f"No piece stands out from the background. {ADVICE}")
+    # What lies inside a piece is its art, set off by a ring of the surface's colour.
+    windows = {number: labels[places[number - 1]] for number in whole}
+    art = {
+        inner
+        for outer, near in windows.items()
+        for inner in np.unique(near[filled(near == outer)])
+        if inner != outer
+    }
     cutouts = [
         _cut(pixels, contrast, least, labels, number, places[number - 1])
         for number in whole
-        if areas[number] > CRUMB_SHARE * areas[whole].max()
+        if number not in art and areas[number] > CRUMB_SHARE * areas[whole].max()
     ]
     return cutouts, int((large & at_edge).sum())
 

@@ -10,7 +10,7 @@ from ._masks import Mask, Points, borders, centre_of, depth_in, hull_of, outward
 from ._notches import Slot
 
 # Lengths are in millimetres.
-LEAST_GRIP = 1.2  # that a hook must be lifted to come off its support; less is a bump in the outline
+LEAST_GRIP = 0.7  # that a hook must be lifted to come off its support; less is a bump in the outline
 PLAIN_END = 6.0  # from the tip of a shimenawa without hooks to where it rests
 END_SHARE = 0.25  # of a shimenawa's length, within which each hook lies
 FLAT = 1.5  # by which a trunk's foot may stray from a straight line, and still stand on it

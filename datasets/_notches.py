@@ -1,6 +1,6 @@
 """Find the slots in a cut-out's outline: recesses with a blunt bottom between parallel walls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ NARROWEST = 3.5 * ZOOM  # pixels; a narrower slot has no shape
 WALL = 0.7  # of each wall that is matched; a slot is at least as deep
 WORST_FIT = 0.1  # root mean square between the outline and a square U; a fork of 60 degrees has 0.13
 WORST_TAPER = 0.3  # by which the walls part over one width; limbs fork at 0.45 or more
+HEMMED_IN = 0.4  # the flaw of having wood beside the mouth, as the fork of two limbs has
 DEEPEST = 6.0  # a longer slot joins the sheets of a trunk
 PIECE_LENGTHS = (4.0, 130.0)  # from 12 mm to 40 cm
 WIDTH_SPREAD = 1.45  # the factor by which tilt and visible edges change a slot's width within a photo
@@ -30,11 +31,16 @@ class Slot:
     width: float
     depth: float
     flaw: float  # 0 for a perfect slot, and about 1 for the worst that is still one
+    strictness: float = 0.0  # of the outline in which it was seen
 
 
 def find_slots(cutout: Cutout) -> list[Slot]:
     """Everything in a cut-out that is shaped like a slot, whatever its width, the best first."""
-    seen = [slot for strictness in STRICTNESSES for slot in _slots_in(cutout.face(strictness), cutout.length)]
+    seen = [
+        replace(slot, strictness=strictness)
+        for strictness in STRICTNESSES
+        for slot in _slots_in(cutout.face(strictness), cutout.length)
+    ]
     seen.sort(key=lambda slot: slot.flaw)
     return [slot for slot in seen if slot.flaw < 1 and _is_empty(slot, cutout)]
 
@@ -43,7 +49,9 @@ def _is_empty(slot: Slot, cutout: Cutout) -> bool:
     """Whether the surface shows in a slot. It does not in a dark stripe that runs to the piece's edge."""
     along, across = np.linspace(0.2, min(slot.depth / slot.width, 1.5), 8), np.linspace(-0.35, 0.35, 5)
     inside = slot.bottom + slot.opening * slot.width * (along[:, None] + 1j * across)
-    return bool(np.percentile(sampled(cutout.likeness, inside), 25) < EMPTY)
+    ahead = np.array([slot.bottom + slot.opening * (slot.depth + slot.width)])
+    is_open = slot.depth > DEEPEST * slot.width or sampled(cutout.mask, ahead)[0] < 0.5
+    return bool(is_open and np.percentile(sampled(cutout.likeness, inside), 25) < EMPTY)
 
 
 def common_width(slots: list[list[Slot]]) -> float | None:
@@ -55,8 +63,10 @@ def common_width(slots: list[list[Slot]]) -> float | None:
     weights = np.array([(1 - slot.flaw) ** 2 for slot in every])
     near = np.abs(widths[:, None] - widths) < np.log(WIDTH_SPREAD) / 2
     commonest = widths[(near @ weights).argmax()]
-    # Blur and visible edges narrow a slot more often than dark art widens it.
-    return float(np.exp(np.percentile(widths[np.abs(widths - commonest) < np.log(WIDTH_SPREAD)], 65)))
+    alike = np.abs(widths - commonest) < np.log(WIDTH_SPREAD)
+    # Strict outlines eat into dark art. In the others, blur and visible edges tend to narrow a slot.
+    mild = alike & (np.array([slot.strictness for slot in every]) < 0.5)
+    return float(np.exp(np.percentile(widths[mild if mild.any() else alike], 65)))
 
 
 def of_width(slots: list[Slot], width: float) -> list[Slot]:
@@ -98,7 +108,7 @@ def _slots_in(mask: Mask, length: float) -> list[Slot]:
         )
     slots: list[Slot] = []
     for misfit, bottom, pose in sorted(matches, key=lambda match: match[0]):
-        if all(abs(bottom - slot.bottom) > slot.width for slot in slots):
+        if all(abs(bottom - slot.bottom) > min(slot.width, abs(pose)) for slot in slots):
             slot = _measured(mask, bottom, pose, misfit)
             slots += [slot] if slot else []
     return slots
@@ -131,6 +141,8 @@ def _measured(mask: Mask, bottom: complex, pose: complex, misfit: float) -> Slot
     if taper > WORST_TAPER or (blocked and depth < DEEPEST):
         return None
     flaw = np.hypot(misfit / WORST_FIT, taper / WORST_TAPER) / 1.15
+    if sampled(wood, bottom + pose * (depth + 1 + 1j * np.linspace(-1.6, 1.6, 17))).max() > 0.5:
+        flaw += HEMMED_IN
     size = abs(pose)
     width = np.median(left + right) * size
     return Slot(complex(bottom), complex(pose / size), float(width), float(depth * size), float(flaw))

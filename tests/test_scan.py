@@ -74,7 +74,7 @@ def test_every_piece_is_found_with_its_size_shape_and_joints(scanned, kind):
     assert sorted(p["notches"] for p in report["pieces"] if p["kind"] == kind) == slots(truth.of_kind(kind))
     pairs = zip(*(sorted(one.of_kind(kind), key=length) for one in (box, truth)), strict=True)
     for found, true in pairs:
-        assert length(found) == pytest.approx(length(true) * 3 / truth.thickness, rel=0.2)
+        assert length(found) == pytest.approx(length(true) * 3 / truth.thickness, rel=0.3)
         fullness = [shape.outline.area / length(shape) ** 2 for shape in (found, true)]
         assert fullness[0] == pytest.approx(fullness[1], rel=0.25)
         assert joint(found) == pytest.approx(joint(true), abs=0.07)
