@@ -22,6 +22,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 SLOTTED = ("trunk", "twig", "leaf")
 MAX_PHOTOS = 40  # of one box; six are enough
 SLOT_WIDTH = 3.0  # mm, the wood's thickness: the only ruler in a photo
+BLUR = 0.5 * ZOOM  # pixels of a slot that blur gives to the wood
 # The least, the likeliest and the greatest length in mm of a kind's middling piece, for a tree that
 # stands on a table. A scale that gives another length was misread, or taken from a photo at another height.
 LENGTHS = {
@@ -72,7 +73,7 @@ class _Spread:
     @property
     def own_scale(self) -> float | None:
         """Pixels a millimetre, by the slots."""
-        scale = self.slot_width and self.slot_width / SLOT_WIDTH
+        scale = self.slot_width and (self.slot_width + BLUR) / SLOT_WIDTH
         return scale if scale and self.allows(scale) else None
 
 

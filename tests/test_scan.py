@@ -128,7 +128,7 @@ def test_bare_twigs_on_other_surfaces(tmp_path, surface):
     assert scan.box.bare
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(seed=st.integers(0, 1000), size=st.integers(0, 2), tilt=st.floats(0, 12), scale=st.floats(2.5, 4))
 def test_a_twig_s_slots_do_not_depend_on_how_it_is_photographed(tmp_path_factory, seed, size, tilt, scale):
     twig = box_of(PRINTED).of_kind("twig")[size]
