@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from .commands import _batch, _labelling, _score, _serve, _syntyma
+from .commands import _batch, _evaluate, _labelling, _learning, _scan, _score, _serve, _syntyma
 
 app = typer.Typer(
     help="Score a finished game of Tales of Kunugi from photos of its tree.",
@@ -19,6 +19,9 @@ _score.register(app)
 _serve.register(app)
 _batch.register(app)
 _labelling.register(app)
+_scan.register(app)
+_learning.register(app)
+_evaluate.register(app)
 _syntyma.register(app)
 
 

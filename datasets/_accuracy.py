@@ -119,7 +119,7 @@ def score_tallies(truth: Tree, tree: Tree | None, doubts: Sequence[Doubt] = ()) 
 
 def figures(tallies: Tallies) -> dict[str, dict[str, float]]:
     """Shares from 0 to 1, by stage. One whose labels are lacking is left out."""
-    ratios = {
+    ratios: dict[str, dict[str, tuple[str, ...]]] = {
         "detection": {
             "miscounted_in_one_photo": ("miscounted by photo", "pieces by photo"),
             "pieces_found": ("detected pieces", "shown pieces"),

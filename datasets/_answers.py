@@ -82,7 +82,7 @@ class Answers:
         notches = np.array(
             [in_photo_units(example, np.asarray(example.notches)[:, None, :2]) for example in examples]
         )
-        identities, taken = np.tile((-1, 0), (len(rig.tracks), 1)), set()
+        identities, taken = np.tile((-1, 0), (len(rig.tracks), 1)), set[tuple[int, int]]()
         for number in np.argsort([-track.evidence for track in rig.tracks], kind="stable"):
             track = rig.tracks[number]
             shown, seen = (track.detections >= 0).any(axis=1), rig.cameras.project(track.points)[:, None]

@@ -16,7 +16,7 @@ PIXELS_PER_MM = 2.0
 _NOISE_SIZE = 1024
 
 # The hue, saturation and value ranges that a printer might choose for each part, likeliest first.
-_INKS = {
+_INKS: dict[str, list[tuple[float, ...]]] = {
     "bark": [(0.03, 0.11, 0.3, 0.75, 0.22, 0.7), (0, 0.2, 0.05, 0.35, 0.2, 0.8)],
     "moss": [(0.15, 0.35, 0.3, 0.8, 0.3, 0.7)],
     "leaf": [(0.18, 0.42, 0.4, 0.9, 0.3, 0.85), (0, 0.18, 0.5, 0.95, 0.55, 0.95)],
@@ -48,7 +48,7 @@ def _noise_bank() -> list[Array]:
 
     def layer(across: int, down: int) -> Array:
         coarse = rng.normal(size=(down, across)).astype(np.float32)
-        return cv2.resize(coarse, (_NOISE_SIZE, _NOISE_SIZE), interpolation=cv2.INTER_CUBIC)
+        return np.asarray(cv2.resize(coarse, (_NOISE_SIZE, _NOISE_SIZE), interpolation=cv2.INTER_CUBIC))
 
     grain = layer(300, 14) + layer(70, 6) + 0.4 * layer(700, 60)
     bank = [

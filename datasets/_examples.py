@@ -9,7 +9,7 @@ import numpy as np
 
 from ..vision._images import load_photo
 from ..vision._landmarks import KINDS
-from ._box import Array
+from ..vision._sighting import Array
 from ._labels import OUTSIDE, LabelledPhoto, labelled_photos
 
 

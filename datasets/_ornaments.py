@@ -33,7 +33,7 @@ def leaf(rng: Generator, length: float, slot_depth: float) -> Drawing:
     teeth = along * rng.integers(3, 11)
     edge = [np.zeros(41), teeth % 1 - 0.5, np.abs(np.sin(teeth * np.pi)) - 0.6][rng.integers(3)]
     profile = profile * (1 + edge * rng.uniform(0.1, 0.5)) * rng.uniform(0.16, 0.38) + 0.004
-    blades = {"single": 1, "spray": rng.integers(2, 4), "fan": 5}[form]
+    blades = {"single": 1, "spray": int(rng.integers(2, 4)), "fan": 5}[form]
     curl = rng.normal(0, 0.1)
     for angle in (
         np.linspace(-1, 1, blades) * rng.uniform(0.45, 0.95) * (blades > 1) * (1.4 if blades > 3 else 1)

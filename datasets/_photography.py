@@ -50,7 +50,7 @@ def develop(rng: Generator, picture: Pixels) -> bytes:
     soft = cv2.GaussianBlur(picture, (5, 5), rng.uniform(0.3, 0.8))
     noise = np.empty(picture.shape[:2], np.int8)
     cv2.setRNGSeed(int(rng.integers(2**31)))
-    cv2.randn(noise, (0,), (rng.uniform(0.5, 3.5),))
+    cv2.randn(noise, np.zeros(1), np.array([rng.uniform(0.5, 3.5)]))
     photo = cv2.addWeighted(
         cv2.cvtColor(soft, cv2.COLOR_RGB2BGR), exposure, cv2.merge([noise] * 3), 1, 0, dtype=cv2.CV_8U
     )

@@ -9,6 +9,7 @@ import moderngl
 import numpy as np
 from numpy.random import Generator
 
+from ..vision._inputs import InputError
 from ._box import Array, Box, Pixels, Shape
 from ._placement import UP, Placed, unit
 
@@ -20,10 +21,6 @@ uniform mat4 camera; in vec3 position; in float number; flat out float owner;
 void main() { gl_Position = camera * vec4(position, 1.0); owner = number; }"""
 _FLAT_FRAGMENT = """#version 330
 flat in float owner; out vec4 colour; void main() { colour = vec4(owner / 255.0); }"""
-
-
-class RendererError(RuntimeError):
-    """OpenGL is missing. The message says what to install."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +98,7 @@ class Renderer:
         try:
             self._gl = moderngl.create_context(standalone=True, backend="egl")  # type: ignore[arg-type]
         except Exception as error:  # moderngl raises a bare Exception
-            raise RendererError(
+            raise InputError(
                 f"The simulator needs OpenGL through EGL ({error}). On Debian or Ubuntu, run: "
                 "apt-get install libegl1 libgl1 libgl1-mesa-dri libegl-mesa0"
             ) from error

@@ -56,7 +56,7 @@ def _yolo_lines(pieces: dict[str, Any], size: tuple[int, int]) -> str:
         corners = np.clip(np.reshape(piece["box"], (2, 2)) / size, 0, 1)
         numbers = [*corners.mean(axis=0), *(corners[1] - corners[0])]
         for point, seen in zip(np.array(piece["points"]) / size, [True, *piece["ends_seen"]], strict=True):
-            numbers += [*point, 1 + seen] if 0 <= point.min() and point.max() <= 1 else [0, 0, 0]
+            numbers += [*point, 1 + seen] if point.min() >= 0 and point.max() <= 1 else [0, 0, 0]
         lines.append(
             " ".join([str(KINDS.index(piece["kind"])), *(f"{number:.5g}" for number in numbers)]) + "\n"
         )

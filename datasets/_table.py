@@ -55,11 +55,11 @@ def lay_table(
     radius, table = rng.uniform(50, 115), -rng.choice([box.thickness, 6, 10, 45], p=[0.45, 0.3, 0.15, 0.1])
     things = []
     if with_tree or rng.random() < 0.3:
-        outline = [
+        outlines = [
             oval((0, 0), 2 * radius, 2 * radius, rng.choice([2, 2, 8]), rng.choice([6, 8, 32, 32])),
             blob(rng, radius, 0.15),
         ]
-        base = thing(outline[int(rng.random() < 0.3)])
+        base = thing(outlines[int(rng.random() < 0.3)])
         if box.bare or rng.random() < 0.3:
             wood = np.median(box.of_kind("twig")[0].art, axis=(0, 1))
             base = Shape("thing", base.outline, (wood * 0.9 + base.art * 0.1).astype(np.uint8))

@@ -54,7 +54,10 @@ def _notch(drawing: Drawing, style: Woodwork, tip: Array, angle: float, width: f
     bottom = tip - heading(angle) * style.slot_depth
     if style.knob:
         drawing.parts.append(
-            (oval(tip - heading(angle) * width * 0.3, *[width * style.knob] * 2, sides=12), "bark")
+            (
+                oval(tip - heading(angle) * width * 0.3, width * style.knob, width * style.knob, sides=12),
+                "bark",
+            )
         )
     drawing.notches.append((bottom[0], bottom[1], angle))
 
@@ -75,7 +78,7 @@ def twig(rng: Generator, style: Woodwork, length: float, notches: int) -> Drawin
     _limb(drawing, rng, path, widths)
     if style.angled_root:
         root_angle = -np.pi / 2 + rng.choice([-1, 1]) * rng.uniform(0.6, 1.5)
-        drawing.parts.append((oval(path[0], *[style.root_width * 1.3] * 2), "bark"))
+        drawing.parts.append((oval(path[0], style.root_width * 1.3, style.root_width * 1.3), "bark"))
         _notch(drawing, style, heading(root_angle) * style.root_width * 0.65, root_angle, style.tip_width)
     else:
         _notch(drawing, style, path[0], -np.pi / 2, style.root_width)

@@ -11,7 +11,7 @@ from ..datasets._examples import Example
 from ..vision._landmarks import TREE_SIZE, TRUNK
 
 CROP = 288
-ZOOMS = (0.72, 1.3)  # round the size at which the detector is shown a tree
+ZOOMS = (0.76, 1.22)  # round the size at which the detector is shown a tree
 GLANCE_SHARE = 0.05  # of crops are smaller still, as in the first look that finds the tree
 
 
@@ -22,9 +22,9 @@ def _framing(rng: Generator, example: Example) -> Array:
         extent = np.ptp(example.boxes.reshape(-1, 2), axis=0)
         zoom = min(TREE_SIZE / np.sqrt(extent.prod()), 1.6)
         chance = rng.random()
-        if chance < 0.82:
-            middle = rng.choice(example.points[:, 0]) + rng.normal(0, 45 / zoom, 2)
-        elif chance < 0.92 and TRUNK in example.kinds:
+        if chance < 0.9:
+            middle = rng.choice(example.points[:, 0]) + rng.normal(0, 35 / zoom, 2)
+        elif chance < 0.96 and TRUNK in example.kinds:
             corners = example.boxes[example.kinds == TRUNK][0]
             middle = np.array([corners[:, 0].mean(), corners[1, 1]]) + rng.normal((0, -60 / zoom), 50 / zoom)
     zoom *= np.exp(rng.triangular(np.log(ZOOMS[0]), 0, np.log(ZOOMS[1])))
@@ -48,17 +48,17 @@ def _rephotographed(rng: Generator, crop: Pixels) -> Pixels:
     )
     image = cv2.LUT(cv2.transform(crop, mixing), (levels * 255).clip(0, 255).astype(np.uint8))
     chance = rng.random()
-    if chance < 0.12:
+    if chance < 0.04:
         image = cv2.GaussianBlur(image, (7, 7), rng.uniform(0.5, 1.5))
-    elif chance < 0.2:
+    elif chance < 0.07:
         shake = np.zeros((7, 7), np.float32)
         x, y = rng.integers(-3, 4, 2).tolist()
         cv2.line(shake, (3 - x, 3 - y), (3 + x, 3 + y), (1,))
         image = cv2.filter2D(image, -1, shake / shake.sum())
-    elif chance < 0.6:
+    elif chance < 0.7:
         sharpening = rng.uniform(0.2, 1.4)
         image = cv2.addWeighted(image, 1 + sharpening, cv2.GaussianBlur(image, (5, 5), 1), -sharpening, 0)
-    if rng.random() < 0.3:
+    if rng.random() < 0.15:
         amount = int(rng.integers(2, 13))
         image = cv2.add(image, rng.integers(-amount, amount + 1, image.shape, np.int8), dtype=cv2.CV_8U)
     return np.asarray(image, np.uint8)

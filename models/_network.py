@@ -38,7 +38,7 @@ def _pose_model(layout: dict[str, Any]) -> Any:
         os.environ["YOLO_CONFIG_DIR"] = settings
         from ultralytics.nn.tasks import PoseModel
 
-    network = PoseModel(layout, verbose=False)
+    network: Any = PoseModel(layout, verbose=False)
     for module in network.model[0].modules():
         if isinstance(module, nn.BatchNorm2d):
             module.eps = 1e-5  # as ResNet was trained; Ultralytics sets its own
@@ -111,6 +111,8 @@ def read_stored(path: Path) -> dict[str, Any]:
     try:
         stored = torch.load(path, map_location="cpu", weights_only=True)
         known = stored["format"] == CHECKPOINT_FORMAT
+    except OSError:
+        raise
     except Exception as error:  # torch reports a foreign file with many kinds of error
         raise CheckpointError(
             f"{path} is not a Kunugi checkpoint. Give a .pt file from `kunugi train`."

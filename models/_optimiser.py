@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-CONVOLUTION_RATE = 0.004  # each step moves a convolution by this share of its size
-BACKBONE_SHARE = 0.6  # of that, for layers that were pretrained
-ADAM_RATE = 0.002
+CONVOLUTION_RATE = 0.002  # each step moves a convolution by this share of its size
+BACKBONE_SHARE = 0.8  # of that, for layers that were pretrained
+ADAM_RATE = 0.0015
 MOMENTUM = 0.9
 
 

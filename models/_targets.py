@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..datasets._box import Array
 from ..datasets._examples import Example
 from ..vision import _landmarks as at
 from ..vision._landmarks import CLASSES, END_CLASSES, KEYPOINTS, STRIDE
+from ..vision._sighting import Array
 
 # The radius in pixels of each class's peak: wider where the centre is less plain to see.
 PEAK_WIDTHS = np.array([10, 7, 6.5, 7, 9, 14, 5.5, 5.5, 5.5, 5.5, 8, 8, 5.5])

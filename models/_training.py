@@ -26,7 +26,7 @@ from ._targets import targets
 CPU_BATCH, GPU_BATCH = 10, 64
 CROPS_PER_PHOTO = 2  # decoding a photo costs as much as cutting a crop
 WARM_UP_STEPS = 40
-COOLING_SHARE = 0.6  # the last part of the time, in which the learning rate falls to nothing
+COOLING_SHARE = 0.8  # the last part of the time, in which the learning rate falls to nothing
 AVERAGE_STEPS = 150  # the result is a running average of the weights over about this many steps
 SAVE_SECONDS = 120
 

@@ -1,6 +1,7 @@
 """The few questions that settle a score, and their wording."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ._cards import WORTHS
 from ._doubts import Doubt, Option
@@ -33,7 +34,15 @@ def questions(tree: Tree, weighing: Weighing, unsure: Sequence[Key]) -> list[Que
     needed = set(best.values())
     extra = [number for number in ranked if number not in needed][: max(0, FEW - len(needed))]
     asked = [number for number in ranked if number in needed or number in extra]
-    return [_question(tree, weighing.doubts[number], settles(number)) for number in asked]
+    # Two pieces of one kind may both be hidden, but a player can only be asked for one more at a time.
+    by_text: dict[str, Question] = {}
+    for number in asked:
+        question = _question(tree, weighing.doubts[number], settles(number))
+        first = by_text.get(question.text, question)
+        by_text[question.text] = replace(
+            first, settles=tuple(dict.fromkeys(first.settles + question.settles))
+        )
+    return list(by_text.values())
 
 
 def missing_facts(unknown: Sequence[Key], asked: Sequence[Question]) -> list[Question]:

@@ -1,4 +1,19 @@
+import pytest
 from hypothesis import settings
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _own_data_folder(tmp_path_factory, monkeypatch):
+    """No test sees the developer's games or default model."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+
+
+@pytest.fixture(scope="session")
+def rendered(tmp_path_factory):
+    """Folders of four simulated trees, each with twelve small photos and their labels."""
+    from kunugi.datasets._synth import Recipe, synthesise
+
+    return list(synthesise(tmp_path_factory.mktemp("rendered"), Recipe(12, 640), range(700_000, 700_004)))

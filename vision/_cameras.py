@@ -130,6 +130,13 @@ def trunk_ends(sighting: Sighting) -> tuple[Array, Array]:
             share = errors[end] ** 2 / (errors[end] ** 2 + error**2)
             guesses[end] += share * (found.points[chosen] - guesses[end])
             errors[end] = min(error, errors[end])
+    # The top is often lost in the crown. The trunk's middle says as much about its length.
+    if trunk is not None:
+        axis = guesses[1] - guesses[0]
+        stretch = np.sqrt(
+            2 * np.linalg.norm(found.points[trunk] - guesses[0]) / (np.linalg.norm(axis) + 1e-9)
+        )
+        guesses[1], errors[1] = guesses[0] + axis * np.clip(stretch, 0.8, 1.25), errors[1] * 2
     if guesses[0, 1] - guesses[1, 1] < 40 * pixel:
         guesses[1], errors[1] = guesses[0] - (0, 250 * pixel), 90
     return guesses, errors

@@ -72,7 +72,7 @@ class _Builder:
             )
             taken = [
                 track
-                for track in likeliest[: min(median, IN_THE_BOX[KINDS[kind]])]
+                for track in likeliest[: min(int(median), IN_THE_BOX[KINDS[kind]])]
                 if verdict.chances[track] > 0.25
             ]
             self.present += taken
@@ -114,10 +114,13 @@ class _Builder:
                 round(float(np.degrees(np.arctan2(y, x)) % 360), 1) for x, y, _ in self.points[track, 1:]
             )
             bearings = first, second
-        return [
-            Option(float(chances[way]), on=tuple(dict(ways[way])), bearings=bearings)
-            for way in np.argsort(-chances, kind="stable")
-        ]
+        # A shimenawa on the same two pieces the other way round is the same answer.
+        options: dict[frozenset[str], Option] = {}
+        for way in np.argsort(-chances, kind="stable"):
+            on = tuple(dict(ways[way]))
+            first_found = options.get(frozenset(on), Option(0, on=on, bearings=bearings))
+            options[frozenset(on)] = replace(first_found, chance=first_found.chance + float(chances[way]))
+        return sorted(options.values(), key=lambda option: -option.chance)
 
     def seat(self) -> dict[int, Option]:
         """Twigs form the likeliest arborescence. Decorations follow, surest first, wherever they close no cycle."""

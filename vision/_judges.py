@@ -1,4 +1,4 @@
-"""Small learned functions that turn evidence into calibrated chances. `kunugi calibrate` fits them."""
+"""Small learned functions that turn evidence into calibrated chances. `models._calibrate` fits them."""
 
 from dataclasses import dataclass, fields
 from functools import cache

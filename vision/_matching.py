@@ -12,6 +12,7 @@ from ._sighting import Array, Sighting
 NOTCH = 6  # a free notch of the trunk is matched like a piece that is all centre
 MOST_SEEDS = 260  # for one kind
 SEED_CLAIMS = 190  # the strongest claims of a kind, whose pairs are tried as seeds
+PLAIN_CLAIM = 0.13  # the least score that counts while the cameras are still being found
 LEAST_AGREEMENT = 0.12
 MOST_OF_A_KIND = 30
 # A faint pull towards this point gives a depth to a piece that only one photo shows.
@@ -230,7 +231,7 @@ def _tracks_of(kind: int, matcher: _Matcher, thorough: bool) -> list[Track]:
                 agreement[best] * free[chosen[best]],
             )
             if thorough:
-                final = tuple(part[0] for part in matcher.settle(points[[best]], free, 2))  # type: ignore[assignment]
+                final = tuple(part[0] for part in matcher.settle(points[[best]], free, 2))
             if final[2].any():
                 accept(*final, at_first[best])
             gains[best] = 0
@@ -245,7 +246,7 @@ def _tracks_of(kind: int, matcher: _Matcher, thorough: bool) -> list[Track]:
             points = matcher.locate(np.array([[claim]]), np.ones((1, 1, 3)))
             final = tuple(
                 part[0] for part in matcher.settle(points, free & (claims.photos == claims.photos[claim]), 1)
-            )  # type: ignore[assignment]
+            )
             if final[2].any():
                 accept(*final, 0)
     return tracks
@@ -258,7 +259,7 @@ def match(
     pixel = float(np.median([sighting.field.pixel for sighting in sightings]))
     tracks = []
     for kind in range(NOTCH + 1):
-        claims = claims_of(kind, sightings, 0 if thorough else 0.17)
+        claims = claims_of(kind, sightings, 0 if thorough else PLAIN_CLAIM)
         if len(claims.scores):
             tracks += _tracks_of(kind, _Matcher(claims, cameras, slack * pixel), thorough)
     return tracks

@@ -9,8 +9,9 @@ import numpy as np
 from . import _landmarks as at
 from ._adjustment import camera_slopes
 from ._cameras import Cameras, facing_trunk, trunk_ends
+from ._cues import Cues
 from ._matching import NOTCH, Track
-from ._orbit import BEARINGS, ELEVATIONS, Cues
+from ._poses import BEARINGS, ELEVATIONS
 from ._sighting import Array, Sighting
 
 SCALES = np.exp(np.linspace(-0.3, 0.3, 7))  # by which the trunk's length in the photo may be misjudged

@@ -16,9 +16,8 @@ from ._resection import Resection
 from ._sighting import Array, Sighting
 
 MOST_SEARCHED = 7  # photos whose cameras are searched for together; the others are fitted to them
-POLISHED = 5  # arrangements
-MENDED = 3  # of those, at most
-GOOD_FIT = 0.5  # the share of a photo's detections that a right camera plainly explains
+ARRANGEMENTS = 4  # that are tried, at most
+GOOD_FIT = 0.56  # the share of a photo's detections that a right camera plainly explains
 STRAY_FIT = 0.42  # against the usual photo of the set; one that fits worse shows something else
 FINAL_SLACK = 2.0  # pixels
 
@@ -42,7 +41,7 @@ class Rig:
                 witnesses.sum() - witnesses - (len(gains) > 2), 0, 1
             )
         return explained / [
-            np.square(sighting.found.scores[sighting.found.scores > 0.17]).sum() + 0.5
+            np.square(sighting.found.scores[sighting.found.scores > 0.13]).sum() + 0.5
             for sighting in self.sightings
         ]
 
@@ -64,9 +63,9 @@ def _settled(sightings: Sequence[Sighting], cameras: Cameras, slacks: Sequence[f
 def _mended(rig: Rig) -> Rig:
     """Find the worst-fitting photo's camera again from the others, for as long as that helps."""
     tried: set[int] = set()
-    while len(rig.cameras) > 3 and len(tried) < len(rig.cameras) - 2:
+    while len(rig.cameras) > 3 and len(tried) < min(3, len(rig.cameras) - 2):
         worst = next(int(photo) for photo in np.argsort(rig.fits) if photo not in tried)
-        if rig.fits[worst] > max(0.8 * rig.fits.max(), GOOD_FIT * 0.7) or rig.fits[worst] > GOOD_FIT:
+        if rig.fits[worst] > max(0.78 * rig.fits.max(), GOOD_FIT * 0.8):
             break
         tried.add(worst)
         others = [photo for photo in range(len(rig.cameras)) if photo != worst]
@@ -81,11 +80,12 @@ def _mended(rig: Rig) -> Rig:
 
 
 def _searched(sightings: Sequence[Sighting]) -> Rig:
-    arrangements = sorted(islice(Orbit(sightings).arrangements(), POLISHED), key=lambda found: -found[1])
     rigs: list[Rig] = []
-    for cameras, _ in arrangements[:MENDED]:
+    for cameras in islice(Orbit(sightings).arrangements(), ARRANGEMENTS):
         rigs.append(_mended(_settled(sightings, cameras)))
-        if np.median(rigs[-1].fits) > GOOD_FIT * 0.85 and rigs[-1].fits.min() > 0.6 * rigs[-1].fits.max():
+        if np.median(rigs[-1].fits) > GOOD_FIT and (
+            len(rigs) > 1 or rigs[-1].fits.min() > 0.7 * rigs[-1].fits.max()
+        ):
             break
     return max(rigs, key=lambda rig: rig.fits.sum())
 
@@ -94,7 +94,7 @@ def _without_strays(rig: Rig) -> Rig:
     kept = np.flatnonzero(rig.fits >= STRAY_FIT * np.quantile(rig.fits, 0.7))
     if len(kept) == len(rig.cameras) or len(kept) < 3:
         return rig
-    return _settled([rig.sightings[photo] for photo in kept], rig.cameras[kept])
+    return _settled([rig.sightings[photo] for photo in kept.tolist()], rig.cameras[kept])
 
 
 def recover(sightings: Sequence[Sighting]) -> Rig:

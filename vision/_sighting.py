@@ -18,11 +18,11 @@ from ._reading import Mark, Point2
 
 Array = NDArray[Any]
 
-LEAST_SCORE = 0.1  # fainter peaks are not detections, though other views can still ask about them
-MOST_OF_A_CLASS = 40
+LEAST_SCORE = 0.07  # fainter peaks are not detections, though other views can still ask about them
+MOST_OF_A_CLASS = 26
 # Cells of one class that point to within this many pixels of each other have found the same thing.
 MERGE_RADII = np.array([13, 10, 9, 10, 12, 60, 7, 7, 7, 7, 14, 14, 7])
-PLAIN_SCORE = 0.35  # a detection this strong is more likely real than not
+PLAIN_SCORE = 0.3  # a detection this strong is more likely real than not
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +42,14 @@ class Field:
         grid = output.T.reshape(rows, -1, len(output))
         keypoints = grid[..., 4 + len(CLASSES) :].reshape(rows, -1, KEYPOINTS, 3)
         boxes = grid[..., None, :2] + grid[..., None, 2:4] * [[-0.5], [0.5]]
+        # Training's focal loss draws scores towards a half. This makes them chances again.
+        scores = np.square(grid[..., 4 : 4 + len(CLASSES)])
+        scores /= scores + np.square(1 - grid[..., 4 : 4 + len(CLASSES)])
         places = [(points * pixel + corner).astype("f4") for points in (keypoints[..., :2], boxes)]
         return cls(
             corner,
             pixel,
-            grid[..., 4 : 4 + len(CLASSES)].copy(),
+            scores,
             places[0],
             keypoints[..., 2].copy(),
             places[1],
@@ -82,7 +85,7 @@ class Detections:
 
 
 def find_peaks(field: Field) -> Detections:
-    rows, columns, labels = np.nonzero(field.scores > LEAST_SCORE * 0.7)
+    rows, columns, labels = np.nonzero(field.scores > LEAST_SCORE * 0.6)
     scores = field.scores[rows, columns, labels]
     points = field.keypoints[rows, columns, np.where(labels <= at.TRUNK, at.CENTRE, at.POINT)] / field.pixel
     own_cell = (np.c_[columns, rows] + 0.5) * STRIDE + field.corner / field.pixel
@@ -99,7 +102,7 @@ def find_peaks(field: Field) -> Detections:
                 break
             same = np.square(points[left] - points[leaders[0]]).sum(axis=1) < MERGE_RADII[label] ** 2
             share = np.zeros(len(scores), "f4")
-            share[left[same]] = scores[left[same]] ** 3
+            share[left[same]] = scores[left[same]] ** 2
             peaks.append(leaders[0])
             shares.append(share / share.sum())
             left = left[~same]
@@ -132,7 +135,7 @@ class Sighting:
     def strength(self, *labels: int) -> float:
         """Roughly how many things of these classes are plain to see."""
         scores = self.found.scores[np.isin(self.found.labels, labels)]
-        return float(np.clip((scores - 0.2) / 0.35, 0, 1).sum())
+        return float(np.clip((scores - 0.15) / 0.35, 0, 1).sum())
 
     def tree_box(self) -> Array | None:
         """Opposite corners of the pieces seen, without those that lie far from the rest."""

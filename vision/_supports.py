@@ -174,7 +174,7 @@ class Supports:
         return np.stack(np.broadcast_arrays(*columns), axis=-1).astype("f4")
 
     def summary(self, log_odds: Array) -> tuple[Array, Array]:
-        """For each track: how well its worse and better end are held, and how many slotted and other pieces it holds."""
+        """For each track: how well its ends are held, and how many slotted and other pieces it holds."""
         count = len(self._evidence.kinds)
         totals = np.logaddexp.reduce(log_odds, axis=1)
         held = np.c_[np.full(count, 9.0), np.full(count, -9.0)]

@@ -1,0 +1,145 @@
+"""The 3D reading alone, with true labels standing in for the detector."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kunugi.datasets._accuracy import figures, geometry_tallies, score_tallies
+from kunugi.datasets._answers import Answers, true_sighting
+from kunugi.scoring import Piece, Tree, score
+from kunugi.vision._cameras import TRUNK_ENDS, facing_trunk, fundamental
+from kunugi.vision._evidence import Evidence
+from kunugi.vision._graph import Verdict, build_tree, judge
+from kunugi.vision._judges import load_judges
+from kunugi.vision._reader import read_tree, rig_of
+from kunugi.vision._reading import NoTreeError
+
+
+def sightings(folder, step=2):
+    examples = list(Answers(folder).examples.values())[::step]
+    return [replace(true_sighting(example), digest=str(example.path)) for example in examples]
+
+
+def blank(sighting):
+    return replace(
+        sighting,
+        name="wall.jpg",
+        digest="wall",
+        field=replace(sighting.field, scores=sighting.field.scores * 0),
+    )
+
+
+@pytest.fixture(scope="module")
+def six(rendered):
+    return sightings(rendered[0])
+
+
+@pytest.fixture(scope="module")
+def verdict(six):
+    return judge(Evidence(rig_of(six)), load_judges())
+
+
+@given(st.floats(-0.1, 0.1), st.floats(0.1, 0.4), st.floats(-0.3, 0), st.floats(0, 1), st.floats(0, 6))
+def test_a_camera_facing_the_trunk_sees_its_ends_where_they_were_found(lean, foot, top, elevation, bearing):
+    ends = np.array([[0.05, foot], [0.05 + lean, top]])
+    first = facing_trunk(ends, 0.8, np.array(elevation))
+    second = first.swung(np.array(bearing + 0.1))
+    assert second.project(TRUNK_ENDS) == pytest.approx(ends, abs=1e-6)
+    one, other = (np.r_[camera.project(np.array([[0.05, -0.1, 0.7]]))[0], 1] for camera in (first, second))
+    assert other @ fundamental(first, second) @ one == pytest.approx(0, abs=1e-4)
+
+
+@pytest.mark.parametrize("step", [1, 2, 3])
+def test_cameras_pieces_and_supports_are_recovered(rendered, step):
+    for folder in rendered:
+        answers, rig = Answers(folder), rig_of(sightings(folder, step))
+        tree, _, names = build_tree(judge(Evidence(rig), load_judges()))
+        tallies = geometry_tallies(answers, rig, tree, names)
+        assert tallies["cameras right"] == 12 // step
+        assert tallies["real"] >= 0.9 * max(len(answers.tree.pieces), len(tree.pieces))
+        assert tallies["supports right"] >= 0.85 * tallies["real"]
+
+
+def test_the_order_of_the_photos_changes_nothing(six):
+    one, other = read_tree(six), read_tree(six[3:] + six[2::-1])
+    assert (one.tree, one.doubts, one.places) == (other.tree, other.doubts, other.places)
+    assert [view.name for view in other.views] == [sighting.name for sighting in six[3:] + six[2::-1]]
+
+
+def test_marks_lie_where_the_projection_puts_the_places(six):
+    reading = read_tree(six)
+    assert not [warning for warning in reading.warnings if "cut off" not in warning]
+    for view in reading.views:
+        for name, place in reading.places.items():
+            x, y, depth = np.array(view.projection) @ (*place.centre, 1)
+            assert view.marks[name].centre == pytest.approx((x / depth, y / depth), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("count", "warning"), [(1, "only one photo"), (2, "only two photos"), (3, "one side")]
+)
+def test_too_few_sides_give_a_tree_and_a_warning(six, count, warning):
+    reading = read_tree(six[:count])
+    assert len(reading.tree.pieces) > 5
+    assert any(warning in text for text in reading.warnings)
+
+
+def test_another_tree_and_a_bare_wall_are_left_out_by_name(rendered, six):
+    stray = replace(sightings(rendered[1])[0], name="other.jpg")
+    reading = read_tree([stray, *six, blank(six[0])])
+    assert [view.photo for view in reading.views] == [1, 2, 3, 4, 5, 6]
+    assert any("other.jpg" in text and "same tree" in text for text in reading.warnings)
+    assert any("wall.jpg" in text and "no Kunugi" in text for text in reading.warnings)
+
+
+def test_photos_of_different_trees_are_not_trusted(rendered):
+    reading = read_tree([sightings(folder)[number] for number, folder in enumerate(rendered)])
+    assert any("same tree" in text for text in reading.warnings)
+
+
+def test_nothing_seen_is_no_tree(six):
+    with pytest.raises(NoTreeError, match="No Kunugi was found in the photo"):
+        read_tree([blank(six[0])])
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 2**32), st.floats(0.1, 30))
+def test_any_verdict_gives_a_legal_tree_and_sound_doubts(verdict, seed, spread):
+    rng = np.random.default_rng(seed)
+    chances = rng.random(len(verdict.chances)) ** rng.uniform(0, 20)
+    wild = Verdict(
+        verdict.evidence,
+        chances,
+        verdict.supports,
+        rng.normal(0, spread, verdict.log_odds.shape),
+        rng.random(7) * 2,
+    )
+    tree, doubts, _ = build_tree(wild)
+    for doubt in doubts:
+        assert sum(option.chance for option in doubt.options) == pytest.approx(1)
+        assert doubt.topic != "support" or len({frozenset(option.on) for option in doubt.options}) == len(
+            doubt.options
+        )
+    questions = score(tree, "lighting,green,singing,hallowed,colossus", doubts=doubts).questions
+    assert len({question.text for question in questions}) == len(questions)
+
+
+def test_accuracy_is_counted_as_the_manual_defines_it():
+    twig, leaf = Piece("t", "twig", ("trunk",)), Piece("l", "leaf", ("trunk",))
+    truth = Tree((twig, leaf), free_trunk_notches=1)
+    assert figures(score_tallies(truth, Tree((twig,), free_trunk_notches=1)))["score"] == {
+        "sets_scored": 1,
+        "miscounted": 0.5,
+        "conditions_right": round(29 / 30, 4),
+        "games_wholly_right": 0.5,  # the hands without Green Tree
+    }
+    assert figures(score_tallies(truth, Tree((twig, leaf))))["score"]["conditions_right"] == round(29 / 30, 4)
+    assert figures(score_tallies(truth, None))["score"] == {
+        "sets_scored": 0,
+        "miscounted": 1,
+        "conditions_right": 0,
+        "games_wholly_right": 0,
+    }
