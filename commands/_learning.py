@@ -49,9 +49,7 @@ def reporting_training_faults() -> Iterator[None]:
         with reporting_bad_input():
             yield
     except ModuleNotFoundError as error:
-        fail(
-            f'This needs the training tools ({error.name} is missing). In the checkout, run: pip install ".[train]"'
-        )
+        fail(f'This needs the training tools, and {error.name} is missing. Run: pip install ".[train]"')
 
 
 def _box(path: Path | None) -> "Box | None":
@@ -174,7 +172,8 @@ def train(
             if progress.losses and progress.seconds > shown + 15:
                 shown, left = progress.seconds, max(0, seconds - progress.seconds) / 60
                 typer.echo(
-                    f"Training: {progress.crops:,} crops in all, loss {sum(progress.losses.values()):.2f}, {left:.1f} min left",
+                    f"Training: {progress.crops:,} crops in all, "
+                    f"loss {sum(progress.losses.values()):.2f}, {left:.1f} min left",
                     err=True,
                 )
 

@@ -75,7 +75,7 @@ class Answers:
         return errors[np.minimum(errors, 10).sum(axis=1).argmin()]
 
     def identify(self, rig: Rig) -> Array:
-        """(tracks, 2): which true piece or free notch each track is, or -1; and whether its ends are swapped."""
+        """(tracks, 2): the true piece or notch that each track is, or -1; whether its ends are swapped."""
         examples = [self.examples[sighting.name] for sighting in rig.sightings]
         pixels = np.array([sighting.field.pixel for sighting in rig.sightings])[:, None, None]
         pieces = np.array([in_photo_units(example, example.points) for example in examples])

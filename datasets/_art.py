@@ -27,7 +27,7 @@ _INKS: dict[str, list[tuple[float, ...]]] = {
     "nest": [(0.05, 0.14, 0.35, 0.8, 0.35, 0.85)],
     "hollow": [(0.04, 0.12, 0.4, 0.8, 0.15, 0.5)],
     "egg": [(0, 1, 0, 0.15, 0.85, 1), (0.42, 0.62, 0.15, 0.55, 0.7, 1)],
-    "rope": [(0.08, 0.15, 0.25, 0.75, 0.6, 0.97), (-0.03, 0.15, 0.05, 0.9, 0.5, 1)],
+    "rope": [(0.08, 0.15, 0.25, 0.75, 0.6, 0.97), (-0.15, 0.2, 0.05, 0.95, 0.25, 1)],
     "paper": [(0, 1, 0, 0.1, 0.86, 1)],
     "torii": [(-0.02, 0.04, 0.7, 0.95, 0.6, 0.95)],
     "stone": [(0, 1, 0, 0.15, 0.35, 0.75)],
@@ -86,9 +86,7 @@ class Painter:
     @classmethod
     def invent(cls, rng: Generator, bare: bool) -> "Painter":
         inks = {
-            name: colour(
-                rng, ANY_COLOUR if rng.random() < 0.05 else choices[-1 if rng.random() < 0.25 else 0]
-            )
+            name: colour(rng, ANY_COLOUR if rng.random() < 0.05 else choices[-1 if rng.random() < 0.4 else 0])
             for name, choices in _INKS.items()
         }
         inks["leaf2"] = inks["leaf"] * rng.uniform(0.7, 1.3, 3)

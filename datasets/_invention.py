@@ -41,7 +41,7 @@ def invent_box(rng: Generator, bare: bool | None = None) -> Box:
         )
     else:
         cut("trunk", trunk(rng, style, height, width, min(notches, 7), rng.random() < 0.7))
-    length, step, fewest = rng.uniform(55, 92), rng.uniform(1.14, 1.3), rng.uniform(1.6, 2.8)
+    length, step, fewest = rng.uniform(55, 92), rng.uniform(1.14, 1.3), rng.uniform(1.6, 3)
     for size, count in enumerate(TWIGS_BY_SIZE):
         cut(
             "twig",

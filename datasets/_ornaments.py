@@ -41,9 +41,9 @@ def leaf(rng: Generator, length: float, slot_depth: float) -> Drawing:
         size = length * (1 - 0.25 * abs(angle))
         rib = np.stack([curl * along**2, along], axis=1) * size
         width = profile * size * (2 if blades == 1 else 1.45)
-        blade = turned(stroke(rib, width), angle) + (0, stem)
+        blade = turned(stroke(rib, width), angle) + np.array([0, stem])
         drawing.parts.append((blade, rng.choice(["leaf", "leaf", "leaf2"])))
-        rib = turned(rib, angle) + (0, stem)
+        rib = turned(rib, angle) + np.array([0, stem])
         drawing.lines.append(rib[::5])
         if rng.random() < 0.3:
             drawing.patches.append((np.vstack([blade[:41], rib[::-1]]), "leaf2"))
@@ -74,7 +74,7 @@ def _hook(drawing: Drawing, rng: Generator, gap: float, band: float, colour: str
 def lantern(rng: Generator, height: float) -> Drawing:
     drawing = Drawing(rests=[np.zeros(2)])
     band, frame = rng.uniform(2, 4), rng.choice(["dark", "dark", "frame", "lantern"])
-    neck = _hook(drawing, rng, rng.uniform(4.5, 10), band, frame)
+    neck = _hook(drawing, rng, rng.uniform(4.5, 14), band, frame)
     top = -neck - rng.uniform(0, 10)
     drawing.parts.append((bar(-band / 2, top - 4, band / 2, -neck + band / 2), frame))
     width, middle = height * rng.uniform(0.55, 1.15), top - height / 2
@@ -158,12 +158,12 @@ def shimenawa(rng: Generator, span: float) -> Drawing:
     along = np.linspace(-1, 1, 41)
     thin = rng.uniform(3, 7)
     widths = thin + rng.choice([0, 3, 7]) * rng.random() * (1 - along**2)
-    sag, gap = span * rng.uniform(0.02, 0.26), rng.uniform(4, 9)
+    sag, gap = span * rng.uniform(0.02, 0.26), rng.uniform(4, 14)
     ends = rng.choice(["hook", "plain", "knot"], p=[0.55, 0.25, 0.2])
     if ends == "hook":
         radius = (gap + thin * 0.8) / 2
         path = np.stack([along * (span / 2 - radius), -sag * (1 - along**2) - gap / 2 + 1], axis=1)
-        hook = stroke(arc((span / 2, -gap / 2), radius, np.pi + 0.2, rng.uniform(-0.9, 0.3)), thin * 0.8)
+        hook = stroke(arc((span / 2, -gap / 2), radius, np.pi + 0.2, rng.uniform(-1.3, 0.3)), thin * 0.8)
         drawing.parts += [(hook, "rope"), (hook * (-1, 1), "rope")]
     else:
         beyond = 1 + rng.uniform(4, 10) / (span / 2)

@@ -47,7 +47,7 @@ def backdrop(rng: Generator, size: tuple[int, int], pictures: list[Pixels]) -> P
 def develop(rng: Generator, picture: Pixels) -> bytes:
     """A JPEG, with a phone's exposure, softness and noise. Training adds more of each."""
     exposure = np.clip((125 / (np.mean(picture[::8, ::8]) + 1)) ** rng.uniform(0.1, 0.6), 0.8, 1.7)
-    soft = cv2.GaussianBlur(picture, (5, 5), rng.uniform(0.3, 0.8))
+    soft = cv2.GaussianBlur(picture, (5, 5), rng.uniform(0.3, 0.7))
     noise = np.empty(picture.shape[:2], np.int8)
     cv2.setRNGSeed(int(rng.integers(2**31)))
     cv2.randn(noise, np.zeros(1), np.array([rng.uniform(0.5, 3.5)]))

@@ -150,12 +150,10 @@ class Renderer:
         self._cloth = self._own(self._gl.texture(cloth.shape[1::-1], 3, cloth.tobytes()))
 
     def _light(self, rng: Generator) -> None:
-        directions = np.array(
-            [unit(np.r_[rng.normal(size=2), rng.uniform(0.15, top)]) for top in (2.2, 1, 1)]
-        )
+        directions = np.array([unit(np.r_[rng.normal(size=2), rng.uniform(0.15, top)]) for top in (3, 2, 1)])
         strengths = (
             rng.dirichlet([rng.choice([0.7, 2]), 1, 0.7, 2.2])
-            * (1.9, 1.7, 1.7, 1.25)
+            * (1.9, 1.7, 1.7, rng.uniform(0.4, 1.4))
             * rng.uniform(0.65, 1.2)
         )
         colours = strengths[:, None] * (1 + np.outer(rng.normal(0.04, 0.13, 4), (1, 0, -1.2)))

@@ -137,5 +137,6 @@ def synthesise(out: Path, recipe: Recipe, seeds: range, workers: int | None = No
         ]
         (out / f"{split}.txt").write_text("".join(photos))
     (out / "data.yaml").write_text(
-        f"train: train.txt\nval: val.txt\nkpt_shape: [3, 3]\nflip_idx: [0, 1, 2]\nnames: [{', '.join(KINDS)}]\n"
+        "train: train.txt\nval: val.txt\nkpt_shape: [3, 3]\nflip_idx: [0, 1, 2]\n"
+        f"names: [{', '.join(KINDS)}]\n"
     )

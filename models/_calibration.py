@@ -13,6 +13,7 @@ from ..vision._supports import Supports
 from ._cases import Case
 
 BATCH = 256
+NOISE = 0.3  # on the evidence, in its own spreads: a few hundred trees are easily learnt by heart
 
 
 def _fit(
@@ -24,15 +25,16 @@ def _fit(
     inputs, wanted = torch.tensor((evidence - mean) / spread), [torch.tensor(label) for label in labels]
     linears = [nn.Linear(*pair) for pair in zip([len(mean), *widths], [*widths, 1], strict=True)]
     network = nn.Sequential(
-        *(part for linear in linears[:-1] for part in (linear, nn.ReLU(), nn.Dropout(0.1))), linears[-1]
+        *(part for linear in linears[:-1] for part in (linear, nn.ReLU(), nn.Dropout(0.2))), linears[-1]
     )
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.15)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.4)
     steps = max(300, epochs * len(inputs) // BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.006, total_steps=steps, pct_start=0.1)
     for _ in range(steps):
         batch = torch.randint(len(inputs), (BATCH,))
         optimiser.zero_grad()
-        loss(network(inputs[batch])[..., 0], *(label[batch] for label in wanted)).backward()
+        noisy = inputs[batch] + torch.randn(BATCH, *inputs.shape[1:]) * NOISE
+        loss(network(noisy)[..., 0], *(label[batch] for label in wanted)).backward()
         optimiser.step()
         schedule.step()
     layers = [

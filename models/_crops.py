@@ -43,7 +43,7 @@ def _rephotographed(rng: Generator, crop: Pixels) -> Pixels:
     mixing = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.04, (3, 3)) * (saturation > 0)
     if rng.random() < 0.05:
         mixing = mixing[rng.permutation(3)]
-    levels = np.linspace(0, 1, 256) ** np.exp(rng.normal(-0.05, 0.22)) * rng.uniform(0.75, 1.2) + rng.uniform(
+    levels = np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.24)) * rng.uniform(0.75, 1.2) + rng.uniform(
         -0.04, 0.08
     )
     image = cv2.LUT(cv2.transform(crop, mixing), (levels * 255).clip(0, 255).astype(np.uint8))

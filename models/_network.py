@@ -56,7 +56,7 @@ def _pose_model(layout: dict[str, Any]) -> Any:
 
 
 def _freeze_stem(network: Any) -> None:
-    """Fix ResNet's first stage, with its norms folded in: it is the dearest to train, and knows real photos."""
+    """Fix ResNet's first stage, norms folded in: it is the dearest to train, and knows real photos."""
     resnet = network.model[0].m.eval()
     resnet[0], resnet[1] = fuse_conv_bn_eval(resnet[0], resnet[1]), nn.Identity()
     for block in resnet[4]:

@@ -13,7 +13,7 @@ MOMENTUM = 0.9
 
 
 def _orthogonalised(matrix: Tensor, precision: torch.dtype) -> Tensor:
-    """A matrix with the same singular vectors and all singular values near 1 (Newton and Schulz's iteration)."""
+    """The same singular vectors, with all singular values near 1 (Newton and Schulz's iteration)."""
     result = (matrix / (matrix.norm() + 1e-9)).to(precision)
     for _ in range(4):
         gram = result @ result.T

@@ -78,7 +78,8 @@ def gather_sources(plan: Plan, watch: Watch) -> dict[str, list[Example]]:
         if not found:
             raise InputError(
                 f"No training photos in {folder}. Render some with `kunugi synth`, confirm some in "
-                "`kunugi annotate`, or add --unconfirmed. For YOLO or COCO labels, run `kunugi dataset import` first."
+                "`kunugi annotate`, or add --unconfirmed. "
+                "For YOLO or COCO labels, run `kunugi dataset import` first."
             )
         for example in found:
             sources.setdefault("photos" if example.notches is None else "simulated", []).append(example)
@@ -120,7 +121,7 @@ def error_rate(detector: Detector, examples: Sequence[Example]) -> float:
 
 
 def run(plan: Plan, watch: Watch, report: Callable[[Progress, float], None]) -> tuple[list[Comparison], bool]:
-    """Carry out what is left of a plan. Gives comparisons, the user's own first, and whether it had their photos."""
+    """Finish a plan. Gives comparisons, the user's own first, and whether it had their photos."""
     plan.out.mkdir(parents=True, exist_ok=True)
     if plan.start is not None:
         read_stored(plan.start)  # so that a wrong path is reported before any rendering

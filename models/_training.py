@@ -116,7 +116,7 @@ class _Run:
 def train(
     start: Callable[[], Checkpoint], mix: Mix, saved: Path, seconds: float, pace: float = 1, seed: int = 0
 ) -> Iterator[Progress]:
-    """Train until `seconds` have been spent in all, going on from `saved` if it exists, and keep it up to date."""
+    """Train for `seconds` in all, going on from `saved` if it exists, and keep that file up to date."""
     done = read_stored(saved).get("seconds", 0) if saved.exists() else 0
     if done >= seconds:
         return

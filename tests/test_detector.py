@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageFilter
@@ -15,6 +16,7 @@ from kunugi.cli import app
 from kunugi.datasets._accuracy import figures, score_tallies
 from kunugi.datasets._synth import Recipe, synthesise
 from kunugi.scoring import Tree, load_tree
+from kunugi.vision._images import load_photo
 
 DEMO = Path(__file__).parents[1] / "datasets" / "demo"
 PHOTOS = sorted(DEMO.glob("*.jpg"))
@@ -47,7 +49,8 @@ def clean():
 
 
 def test_the_demo_is_read_well_from_any_folder_without_pytorch(tmp_path):
-    program = "import sys; sys.modules['torch'] = sys.modules['moderngl'] = None; from kunugi.cli import main; main()"
+    program = "import sys; sys.modules['torch'] = sys.modules['moderngl'] = None"
+    program += "; from kunugi.cli import main; main()"
     output = subprocess.run(
         [sys.executable, "-c", program, "demo", "--json"], cwd=tmp_path, capture_output=True, check=True
     )
@@ -99,3 +102,17 @@ def test_noise_of_any_shape_is_no_tree(tmp_path, size):
         tmp_path / "noise.png"
     )
     assert "No Kunugi was found" in run(tmp_path).stderr
+
+
+def test_a_sideways_clip_of_the_walk_is_scored_like_its_photos(clean, tmp_path):
+    with av.open(str(tmp_path / "walk.mov"), "w") as clip:
+        options = {"preset": "ultrafast", "crf": "14"}
+        stream = clip.add_stream("libx264", rate=4, width=1080, height=1440, options=options)
+        stream.set_display_rotation(-90)
+        for path in PHOTOS:
+            sideways = np.rot90(load_photo(path).pixels).copy()
+            for _ in range(4):
+                clip.mux(stream.encode(av.VideoFrame.from_ndarray(sideways, "rgb24")))
+        clip.mux(stream.encode())
+    found = counts(scored(tmp_path / "walk.mov"))
+    assert ((found - counts(clean)) + (counts(clean) - found)).total() <= 2

@@ -1,22 +1,25 @@
 """Training, export and evaluation, with the real Ultralytics."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from flat_photos import photograph_box
 from typer.testing import CliRunner
 
 from kunugi.cli import app
+from kunugi.commands._learning import _verdict
 from kunugi.datasets._examples import find_examples, simulated_examples
 from kunugi.datasets._labels import PhotoLabels, label_of, write_labels
 from kunugi.models._crops import CROP, random_crop
 from kunugi.models._export import export
 from kunugi.models._loss import losses
 from kunugi.models._network import SHIPPED_CHECKPOINT, load_checkpoint, read_stored
-from kunugi.models._recipe import error_rate, hold_back
+from kunugi.models._recipe import Comparison, error_rate, hold_back
 from kunugi.models._targets import targets
 from kunugi.models._training import train
 from kunugi.vision._detector import SHIPPED_MODEL, Detector
@@ -148,3 +151,29 @@ def test_evaluate_reports_every_stage(rendered):
     assert list(six) == ["sets", "detection", "cameras", "matching", "supports", "score", "doubt"]
     assert six["cameras"]["within_3_degrees"] == 1 and six["detection"]["pieces_real"] > 0.95
     assert six["supports"]["right"] >= one["supports"]["right"] > 0.4
+
+
+def test_from_scanned_pieces_to_a_default_model_that_scores(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    photograph_box(Path("pieces"), 1, ("twig", "leaf"))
+    assert kunugi("scan", "pieces", "--out", "box").exit_code == 0
+    assert kunugi("synth", "--box", "box", "--out", "trees", "--trees", 1, "--empty", 0).exit_code == 0
+    trained = kunugi("train", "--box", "box", "--out", "run", "--minutes", 0.05)
+    assert re.search(
+        r"trees from your box \(3 rendered photos\): [\d.]+ before, [\d.]+ after", trained.stdout
+    )
+    assert read_stored(Path("run/kunugi.pt"))["crops"] > read_stored(SHIPPED_CHECKPOINT)["crops"]
+    scored = kunugi("score", "trees/images/tree-000000", "--model", "run/kunugi.onnx", "--json")
+    assert json.loads(scored.stdout)["tree"]["pieces"]
+
+    shipped = Detector().fingerprint
+    kunugi("use", "run")
+    assert Detector().fingerprint == Detector(Path("run")).fingerprint != shipped
+    kunugi("use", "--shipped")
+    assert Detector().fingerprint == shipped
+
+
+@pytest.mark.parametrize(("after", "warned"), [(0.3, False), (0.5, True), (0.6, True)])
+def test_a_model_that_is_no_better_is_called_so(after, warned):
+    text = " ".join(_verdict([Comparison("box", 9, 0.5, after)], own_photos=False))
+    assert ("no better" in text) == warned

@@ -14,7 +14,7 @@ STEPS = 5
 
 
 def camera_slopes(cameras: Cameras, points: Array) -> tuple[Array, Array]:
-    """How projections move: (cameras, n, 2, 7) with the steps of `Cameras.moved`, (cameras, n, 2, 3) with a point."""
+    """How projections move: (cameras, n, 2, 7) with a camera's steps, (cameras, n, 2, 3) with a point."""
     seen = cameras.in_frame(points)
     flat = seen[..., :2] / seen[..., 2:]
     by_seen = np.concatenate([np.broadcast_to(np.eye(2), (*flat.shape, 2)), -flat[..., None]], axis=-1)

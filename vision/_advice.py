@@ -10,19 +10,40 @@ from ._reading import View
 from ._rig import Rig
 from ._sighting import Sighting
 
-NO_TREE = "No Kunugi was found in {photos}. Stand about an arm's length away, with the whole tree and its base in the frame."
-LEAST_PIECES = 2.0  # plainly seen, for a photo to be tried
+NO_TREE = (
+    "No Kunugi was found in {photos}. "
+    "Stand about an arm's length away, with the whole tree and its base in the frame."
+)
+# The likeness that a photo needs to be tried; that a set needs; and that one needs whose photos agree in 3D.
+WORTH_TRYING, CONVINCING, CONVINCING_IN_3D = 0.2, 0.5, 0.38
+MANY_DETECTIONS = 15  # with so many, a photo is tried even if its trunk is hidden
+LEAST_FIT = 0.45  # of the usual photo in a set that shows one tree
 WIDEST_GAP = 150  # degrees between neighbouring photos
 LEAST_SHARPNESS = 0.5
-LEAST_FIT = 0.25  # of the usual photo in a set that shows one tree
+
+
+def likeness(sighting: Sighting) -> float:
+    """How much a photo looks like a Kunugi, from 0 to 1: it needs a trunk, pieces and their joints."""
+    found = sighting.found
+
+    def surest(count: int, *labels: int) -> float:
+        return float(np.sort(found.scores[np.isin(found.labels, labels)])[-count:].sum()) / count
+
+    trunk = (surest(1, at.TRUNK) + surest(1, at.FOOT)) / 2
+    return float(np.cbrt(trunk * surest(5, *range(at.TRUNK)) * surest(5, *range(at.TWIG_JOINT, at.FOOT))))
 
 
 def shows_a_tree(sighting: Sighting) -> bool:
-    return sighting.strength(*range(len(at.CLASSES))) >= LEAST_PIECES
+    return likeness(sighting) >= WORTH_TRYING or sighting.strength(*range(len(at.CLASSES))) >= MANY_DETECTIONS
+
+
+def _fits_together(rig: Rig) -> bool:
+    return len(rig.sightings) > 2 and bool(np.median(rig.fits) >= LEAST_FIT)
 
 
 def shows_a_kunugi(rig: Rig) -> bool:
-    return bool(rig.tracks)
+    usual = np.quantile([likeness(sighting) for sighting in rig.sightings], 0.7)
+    return bool(rig.tracks and usual >= (CONVINCING_IN_3D if _fits_together(rig) else CONVINCING))
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -35,21 +56,32 @@ def _cuts_off(view: View, tree: Tree) -> bool:
     return bool(outside >= max(2, 0.1 * len(centres)) or view.marks["trunk"].centre[1] > 0.97)
 
 
+def _on_coverage(rig: Rig, strays: int) -> Iterator[str]:
+    bearings = np.sort(rig.cameras.bearings)
+    if len(bearings) < 3:
+        few = "one photo" if len(bearings) == 1 else "two photos"
+        yield f"With only {few}, pieces may be hidden. Take six or more, all round the tree."
+    elif not _fits_together(rig) or strays >= len(bearings):
+        yield (
+            "The photos do not fit together, and may not show the same tree, so the score is a guess. "
+            "Retake them all round one tree, without touching it."
+        )
+    elif np.diff(np.r_[bearings, bearings[0] + 360]).max() > WIDEST_GAP:
+        yield "The photos cover only one side, so pieces may be hidden. Add some from the tree's far side."
+
+
 def warnings_on(sightings: Sequence[Sighting], rig: Rig, views: Sequence[View], tree: Tree) -> Iterator[str]:
     used = {sighting.digest for sighting in rig.sightings}
     left_out = [sighting for sighting in sightings if sighting.digest not in used]
     if empty := [sighting.name for sighting in left_out if not shows_a_tree(sighting)]:
         yield f"Left out, as no Kunugi was found there: {_listed(empty)}."
     if strays := [sighting.name for sighting in left_out if shows_a_tree(sighting)]:
-        yield f"Left out, for not seeming to show the same tree as the other photos: {_listed(strays)}. Retake that side if it is your tree."
-    bearings = np.sort(rig.cameras.bearings)
-    if len(views) < 3:
-        yield f"With only {('one photo', 'two photos')[len(views) - 1]}, pieces may be hidden. Take six or more, all round the tree."
-    elif np.median(rig.fits) < LEAST_FIT:
-        yield "The photos do not fit together, and may not show the same tree, so the score is a guess. Retake them all round one tree, without touching it."
-    elif np.diff(np.r_[bearings, bearings[0] + 360]).max() > WIDEST_GAP:
-        yield "The photos cover only one side of the tree, so pieces may be hidden. Add photos from the far side."
+        yield (
+            f"Left out, for not seeming to show the same tree as the other photos: {_listed(strays)}. "
+            "Retake that side if it is your tree."
+        )
+    yield from _on_coverage(rig, len(strays))
     if cut := [view.name for view in views if _cuts_off(view, tree)]:
-        yield f"Part of the tree is cut off in {_listed(cut)}. Step back until the whole tree and its base are in the frame."
+        yield f"The tree is cut off in {_listed(cut)}. Step back until all of it and its base are in view."
     if blurred := [view.name for view in views if sightings[view.photo].sharpness < LEAST_SHARPNESS]:
-        yield f"The tree is blurred in {_listed(blurred)}. Add light, tap the tree to focus, and hold the phone still."
+        yield f"The tree is blurred in {_listed(blurred)}. Add light, tap it to focus, and hold still."

@@ -10,7 +10,7 @@ import onnxruntime
 import platformdirs
 
 from ._images import Photo
-from ._landmarks import CLASSES, STRIDE, TREE_SIZE
+from ._landmarks import CLASSES, KINDS, NEST, SHIMENAWA, STRIDE, TREE_SIZE
 from ._sighting import Array, Field, Sighting
 
 SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "kunugi.onnx"
@@ -34,8 +34,24 @@ def users_model() -> Path:
     return platformdirs.user_data_path("kunugi", appauthor=False) / "default.onnx"
 
 
+def _with_mirrored(plain: Array, mirrored: Array, width: int) -> Array:
+    """The mean of the outputs for a picture and for its mirror image, which err in different places."""
+    first = 4 + len(CLASSES)
+    other = mirrored.reshape(len(plain), -1, width // STRIDE)[..., ::-1].reshape(plain.shape).copy()
+    other[0], other[first::3] = width - other[0], width - other[first::3]
+    ends, other_ends = (output[first + 3 : first + 9].reshape(2, 3, -1) for output in (plain, other))
+    straight, crossed = (
+        np.square(ends - some)[:, :2].sum(axis=(0, 1)) for some in (other_ends, other_ends[::-1])
+    )
+    swapped = np.isin((plain + other)[4 : 4 + len(KINDS)].argmax(axis=0), (NEST, SHIMENAWA)) & (
+        crossed < straight
+    )
+    other_ends[..., swapped] = other_ends[::-1][..., swapped]
+    return (plain + other) / 2
+
+
 def _sharpness(pixels: Array) -> float:
-    """How much of the contrast between neighbouring pixels a slight blur takes away, in the worse direction."""
+    """The share of the contrast between neighbours that a slight blur takes, in the worse direction."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     shares = []
     for lines in (grey, cv2.transpose(grey)):
@@ -91,11 +107,10 @@ class Detector:
         span = box[1] - box[0]
         if span.min() < 0.02:
             return glance
-        return self._sight(
-            photo, box, min(TREE_SIZE / tree_size, LONGEST_LOOK / span.max(), MOST_ENLARGEMENT * size.max())
-        )
+        long_side = min(TREE_SIZE / tree_size, LONGEST_LOOK / span.max(), MOST_ENLARGEMENT * size.max())
+        return self._sight(photo, box, long_side, mirror_too=True)
 
-    def _sight(self, photo: Photo, box: Array, long_side: float) -> Sighting:
+    def _sight(self, photo: Photo, box: Array, long_side: float, mirror_too: bool = False) -> Sighting:
         """Look at `box`, with the whole photo scaled to `long_side` pixels."""
         size = np.array(photo.pixels.shape[1::-1])
         zoom = long_side / size.max()
@@ -114,6 +129,9 @@ class Detector:
         batch = np.full((1, 3, *blocks[::-1] * BLOCK), 114 / 255, np.float32)
         batch[0, :, : part.shape[0], : part.shape[1]] = part.transpose(2, 0, 1) * np.float32(1 / 255)
         output = self._session.run(None, {"images": batch})[0][0]
+        if mirror_too:
+            mirrored = self._session.run(None, {"images": batch[..., ::-1].copy()})[0][0]
+            output = _with_mirrored(output, mirrored, batch.shape[3])
         field = Field.from_yolo(
             output, batch.shape[2] // STRIDE, ((left, top) - size / 2) / size.max(), 1 / long_side
         )

@@ -44,7 +44,7 @@ class Evidence:
 
     @cached_property
     def heat(self) -> Array:
-        """(photos, tracks, 3, classes): the scores under each track's points, whether or not they are peaks."""
+        """(photos, tracks, 3, classes): the scores under each track's points, peaks or not."""
         scores, inside = self.probe("scores", self.points)
         return scores * inside[..., None]
 
@@ -74,7 +74,7 @@ class Evidence:
 
     @cached_property
     def gaps(self) -> Array:
-        """(3, tracks, tracks): between centres, between the nearest ends, and between like ends on average."""
+        """(3, tracks, tracks): between centres, the nearest ends, and like ends on average."""
         apart = lengths(self.points[:, None, :, None] - self.points[None, :, None]) / self.rig.span
         ropes = (self.kinds == at.SHIMENAWA)[:, None]
         straight, crossed = (
@@ -92,6 +92,37 @@ class Evidence:
             for gap in range(3)
             for among, reach in ((same, 0.12), (same, 0.35), (~same, 0.1))
         ]
+
+    def _coherence(self) -> list[Array]:
+        """Whether the photos, asked along a track's body and at its ends, point to that same piece."""
+        spots = np.concatenate([self.points, (self.points[:, :1] + self.points[:, 1:]) / 2], axis=1)
+        (keypoints, inside), (confidences, _) = (
+            self.probe(part, spots) for part in ("keypoints", "confidences")
+        )
+        seen = self.rig.cameras.project(self.points.reshape(-1, 3)).reshape(self.photos, -1, 3, 2)
+        pixels = np.array([sighting.field.pixel for sighting in self.rig.sightings])[:, None]
+        tracks, holder = (
+            np.arange(len(self.kinds)),
+            np.where(self.kinds == at.TWIG, at.HOLDER_TWIG, at.HOLDER_DECORATION),
+        )
+
+        def points_to(spot: int, keypoint: Array | int, point: int) -> Array:
+            misses = lengths(keypoints[:, tracks, spot, keypoint] - seen[:, :, point]) / pixels
+            return inside[:, :, spot] / (1 + (misses / 14) ** 2)
+
+        columns = [
+            points_to(1, at.OWNER, 0),
+            points_to(2, at.OWNER, 0),
+            points_to(1, at.POINT, 1),
+            points_to(0, at.CENTRE, 0),
+        ]
+        columns += [
+            np.maximum(points_to(0, at.FIRST_END, end), points_to(0, at.SECOND_END, end)) for end in (1, 2)
+        ]
+        for spot in (0, 3, 4):
+            sort = confidences[:, tracks, spot, holder]
+            columns += [sort, sort * points_to(spot, holder, 0), sort * points_to(spot, at.HOLDER_JOINT, 1)]
+        return [summary * 2 for column in columns for summary in (column.mean(axis=0), column.max(axis=0))]
 
     @cached_property
     def alone(self) -> Array:
@@ -125,6 +156,7 @@ class Evidence:
             *np.quantile(self.own_heat, (0.1, 0.5, 0.9), axis=0) * 2,
             self.own_heat.mean(axis=0) * 2,
             others.max(axis=2) * 2,
+            *self._coherence(),
             self.probe("scores", self.points[:, 0])[1].mean(axis=0),
             self.points[:, 0, 2].clip(-0.3, 2),
             centre[:, 2].clip(-0.3, 0.6) * 3,

@@ -66,7 +66,7 @@ class _Builder:
                 for track in np.argsort(-verdict.chances, kind="stable")
                 if self.kinds[track] == kind
             ]
-            # The median count is wrong by least. A doubtful track stands in for a hidden piece only if it is plausible.
+            # The median count is wrong by least. A plausible track may stand in for a hidden piece.
             median = np.searchsorted(
                 np.cumsum(_count_chances(verdict.chances[likeliest], verdict.hidden[kind])), 0.5
             )
@@ -123,7 +123,7 @@ class _Builder:
         return sorted(options.values(), key=lambda option: -option.chance)
 
     def seat(self) -> dict[int, Option]:
-        """Twigs form the likeliest arborescence. Decorations follow, surest first, wherever they close no cycle."""
+        """Twigs form the likeliest arborescence. Decorations follow, surest first, closing no cycle."""
         twigs = {self.names[track]: track for track in self.present if self.kinds[track] == at.TWIG}
         slots = nx.DiGraph()
         for name, track in twigs.items():

@@ -112,7 +112,7 @@ class _Matcher:
         self.rows[rows, place] = np.arange(len(rows))
 
     def locate(self, chosen: Array, trust: Array) -> Array:
-        """(tracks, 3, 3) points, from (tracks, n) claims and the (tracks, n, 3) trust in each of their points."""
+        """(tracks, 3, 3) points, from (tracks, n) claims and the (tracks, n, 3) trust in their points."""
         system = np.einsum("tnp,tnpij->tpij", trust, self.equations[chosen])
         # The centre is drawn to the crown, and the ends to the centre.
         centre = np.linalg.solve(

@@ -20,17 +20,11 @@ ELEVATIONS = np.radians([5, 15, 25, 35, 45, 55])
 BEARINGS = np.radians(np.arange(0, 360, 9))
 DISTANCE_STEP, DISTANCE_STEPS = 0.025, 19  # in the log of a camera's distance, and how many either way
 PEAK_WIDTH, BACKGROUND_WIDTH = 1.1, 4.0  # in those steps
-STARTS, FINALISTS = (
-    160,
-    12,
-)  # arrangements of all the photos that are tried, and that are then given distances
+STARTS, FINALISTS = 160, 12  # arrangements that are tried, and that are then given distances
 CROWN_RADIUS = 0.6  # in reaches
-NEAREST, WELL_APART = (
-    18,
-    48,
-)  # degrees between two cameras, at which their vote counts for nothing and in full
+NEAREST, WELL_APART = 18, 48  # degrees between cameras: their vote counts for nothing, and in full
 LEAST_WORTH = 0.12  # of a pairing's weight; fainter ones cost time and add noise
-# What an unusual pair of poses loses, in spreads of the vote: for distances or heights that differ, and one side.
+# What an unusual pair of poses loses, in spreads of the vote.
 UNLIKE_DISTANCE, UNLIKE_HEIGHT, SAME_SIDE = 0.3, 0.15, 0.5
 
 
