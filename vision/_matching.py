@@ -1,5 +1,6 @@
 """Match detections across photos, into pieces that each have a centre and two ends in 3D."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
@@ -12,7 +13,10 @@ from ._sighting import Array, Sighting
 NOTCH = 6  # a free notch of the trunk is matched like a piece that is all centre
 MOST_SEEDS = 260  # for one kind
 SEED_CLAIMS = 190  # the strongest claims of a kind, whose pairs are tried as seeds
+SEED_PHOTOS = 7  # with more, seeds come from one part of the photos after another
 PLAIN_CLAIM = 0.13  # the least score that counts while the cameras are still being found
+FAINTEST, FAINTEST_PLAIN = 0.1, 0.3  # the evidence that a track needs from six photos
+LONE_SCORE = 0.3  # that a detection needs to be a track by itself
 LEAST_AGREEMENT = 0.12
 MOST_OF_A_KIND = 30
 # A faint pull towards this point gives a depth to a piece that only one photo shows.
@@ -138,10 +142,10 @@ class _Matcher:
         fit = floor + (1 - floor) * fit
         return np.cbrt(fit[..., 0] * fit[..., 1] * fit[..., 2]) ** 2
 
-    def seeds(self) -> Array:
-        """Points from pairs of claims whose rays nearly meet."""
+    def seeds(self, among: Array) -> Array:
+        """Points from pairs of these claims whose rays nearly meet."""
         claims = self.claims
-        strong = np.argsort(-claims.scores, kind="stable")[:SEED_CLAIMS]
+        strong = np.flatnonzero(among)[np.argsort(-claims.scores[among], kind="stable")[:SEED_CLAIMS]]
         one, other = np.nonzero(
             (claims.photos[strong, None] < claims.photos[strong])
             & (claims.slots[strong, None] == claims.slots[strong])
@@ -193,63 +197,64 @@ def _times_before(values: Array) -> Array:
     return times
 
 
-def _tracks_of(kind: int, matcher: _Matcher, thorough: bool) -> list[Track]:
-    """Take the best-supported track, give it its detections, and repeat."""
-    claims, free, tracks = matcher.claims, np.ones(len(matcher.claims.scores), bool), list[Track]()
-    identity = claims.photos * 10_000 + claims.detections
+class _Tracker:
+    """Takes the best-supported track of a kind, gives it its detections, and repeats."""
 
-    def accept(points: Array, chosen: Array, agreement: Array, before: float) -> None:
-        scores = claims.scores[chosen] * (chosen >= 0)
-        detections = np.where(chosen >= 0, claims.detections[chosen], -1)
-        taken = max(0.0, before - float(agreement @ scores))
-        tracks.append(
-            Track(
-                kind,
-                points,
-                detections.reshape(-1, 3),
-                agreement.reshape(-1, 3),
-                scores.reshape(-1, 3),
-                taken,
-            )
-        )
-        free[np.isin(identity, identity[chosen[chosen >= 0]])] = False
+    def __init__(self, kind: int, matcher: _Matcher) -> None:
+        self._kind, self._matcher, self._claims = kind, matcher, matcher.claims
+        self._free = np.ones(len(self._claims.scores), bool)
+        self._detections = self._claims.photos * 10_000 + self._claims.detections
+        self.tracks: list[Track] = []
 
-    points = matcher.seeds()
-    if len(points):
+    def _has_room(self) -> bool:
+        return len(self.tracks) < (1 if self._kind == at.TRUNK else MOST_OF_A_KIND)
+
+    def _accept(self, points: Array, chosen: Array, agreement: Array, at_first: float = 0) -> None:
+        if not agreement.any():
+            return
+        scores = self._claims.scores[chosen] * (chosen >= 0)
+        detections = np.where(chosen >= 0, self._claims.detections[chosen], -1)
+        taken = max(0.0, at_first - float(agreement @ scores))
+        detections, agreement, scores = (part.reshape(-1, 3) for part in (detections, agreement, scores))
+        self.tracks.append(Track(self._kind, points, detections, agreement, scores, taken))
+        self._free[np.isin(self._detections, self._detections[chosen[chosen >= 0]])] = False
+
+    def grow_from(self, photos: Array, thorough: bool) -> None:
+        """Add the tracks that pairs of these photos suggest."""
+        matcher, free = self._matcher, self._free
+        points = matcher.seeds(free & np.isin(self._claims.photos, photos))
+        if not len(points):
+            return
         points, chosen, agreement = matcher.settle(points, free, 2 if thorough else 1)
-        gains = agreement * claims.scores[chosen]
+        gains = agreement * self._claims.scores[chosen]
         at_first = gains.sum(axis=1)
-        while len(tracks) < (1 if kind == at.TRUNK else MOST_OF_A_KIND):
+        while self._has_room():
             left = (gains * free[chosen]).reshape(len(gains), -1, 3).sum(axis=2)
             worth = np.where((left > 0).sum(axis=1) > 1, left.sum(axis=1) - 0.5 * left.max(axis=1), 0)
             best = worth.argmax()
-            if worth[best] < (0.1 if thorough else 0.3):
+            if worth[best] < (FAINTEST if thorough else FAINTEST_PLAIN) * max(1, len(matcher.cameras) / 6):
                 break
-            final = (
-                points[best],
-                np.where(free[chosen[best]], chosen[best], -1),
-                agreement[best] * free[chosen[best]],
-            )
             if thorough:
-                final = tuple(part[0] for part in matcher.settle(points[[best]], free, 2))
-            if final[2].any():
-                accept(*final, at_first[best])
+                moved, taken, fit = matcher.settle(points[[best]], free, 2)
+                self._accept(moved[0], taken[0], fit[0], at_first[best])
+            else:
+                still_free = free[chosen[best]]
+                self._accept(
+                    points[best], np.where(still_free, chosen[best], -1), agreement[best] * still_free
+                )
             gains[best] = 0
-    # What is left may still be a piece that only one photo shows.
-    alone = 0.15 if len(matcher.cameras) < 3 else 0.3
-    for claim in np.argsort(-claims.scores, kind="stable") if thorough else ():
-        if (
-            free[claim]
-            and claims.scores[claim] > alone
-            and len(tracks) < (1 if kind == at.TRUNK else MOST_OF_A_KIND)
-        ):
-            points = matcher.locate(np.array([[claim]]), np.ones((1, 1, 3)))
-            final = tuple(
-                part[0] for part in matcher.settle(points, free & (claims.photos == claims.photos[claim]), 1)
-            )
-            if final[2].any():
-                accept(*final, 0)
-    return tracks
+
+    def add_lone(self) -> None:
+        """What is left may still be a piece that only one photo shows."""
+        matcher, claims = self._matcher, self._claims
+        least = LONE_SCORE / 2 if len(matcher.cameras) < 3 else LONE_SCORE
+        for claim in np.argsort(-claims.scores, kind="stable"):
+            if self._free[claim] and claims.scores[claim] > least and self._has_room():
+                points = matcher.locate(np.array([[claim]]), np.ones((1, 1, 3)))
+                moved, taken, fit = matcher.settle(
+                    points, self._free & (claims.photos == claims.photos[claim]), 1
+                )
+                self._accept(moved[0], taken[0], fit[0])
 
 
 def match(
@@ -257,9 +262,15 @@ def match(
 ) -> list[Track]:
     """`slack` is how many pixels the cameras may be out. Unless `thorough`, only plain tracks are found."""
     pixel = float(np.median([sighting.field.pixel for sighting in sightings]))
+    round_the_tree, parts = np.argsort(cameras.bearings), math.ceil(len(cameras) / SEED_PHOTOS)
     tracks = []
     for kind in range(NOTCH + 1):
         claims = claims_of(kind, sightings, 0 if thorough else PLAIN_CLAIM)
         if len(claims.scores):
-            tracks += _tracks_of(kind, _Matcher(claims, cameras, slack * pixel), thorough)
+            tracker = _Tracker(kind, _Matcher(claims, cameras, slack * pixel))
+            for part in range(parts):
+                tracker.grow_from(round_the_tree[part::parts], thorough)
+            if thorough:
+                tracker.add_lone()
+            tracks += tracker.tracks
     return tracks
