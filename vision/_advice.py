@@ -15,9 +15,9 @@ NO_TREE = (
     "Stand about an arm's length away, with the whole tree and its base in the frame."
 )
 # The likeness that a photo needs to be tried; that a set needs; and that one needs whose photos agree in 3D.
-WORTH_TRYING, CONVINCING, CONVINCING_IN_3D = 0.2, 0.5, 0.38
+WORTH_TRYING, CONVINCING, CONVINCING_IN_3D = 0.25, 0.55, 0.5
 MANY_DETECTIONS = 15  # with so many, a photo is tried even if its trunk is hidden
-LEAST_FIT = 0.45  # of the usual photo in a set that shows one tree
+LEAST_FIT = 0.43  # of the usual photo in a set that shows one tree
 WIDEST_GAP = 150  # degrees between neighbouring photos
 LEAST_SHARPNESS = 0.5
 
