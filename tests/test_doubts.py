@@ -31,7 +31,10 @@ def test_two_missing_lanterns_matter_together():
     doubts = [maybe_hidden("l8", 0.49), maybe_hidden("l9", 0.49), maybe_hidden("f1", 0.49)]
     result = score(lanterns(5), HAND, doubts=doubts)
     assert result.cards[0].conditions[1].chance_wrong == pytest.approx(0.24, abs=0.04)
-    assert {question.id for question in result.questions} == {"hidden:l8", "hidden:l9"}
+    (first,) = result.questions  # one more at a time
+    tree, left = apply_answer(result.tree, doubts, first.id, 1)
+    (second,) = score(tree, HAND, doubts=left).questions
+    assert {first.id, second.id} == {"hidden:l8", "hidden:l9"}
     assert (result.total, result.total_range) == (0, (0, 2))
 
 
