@@ -63,7 +63,7 @@ def _yolo_lines(pieces: dict[str, Any], size: tuple[int, int]) -> str:
     return "".join(lines)
 
 
-def render_tree(out: Path, recipe: Recipe, seed: int) -> Path:
+def _render_tree(out: Path, recipe: Recipe, seed: int) -> Path:
     """Write one tree's photos and labels, unless they are there already, and return its folder."""
     folder, labels = (out / part / f"tree-{seed:06}" for part in ("images", "labels"))
     if (folder / "scene.json").exists():
@@ -118,10 +118,13 @@ def _one_thread() -> None:
 
 
 def synthesise(out: Path, recipe: Recipe, seeds: range, workers: int | None = None) -> Iterator[Path]:
-    """Render a tree for each seed, and yield each folder as it is finished."""
+    """Render a tree for each seed, and yield each folder as it is finished.
+
+    Only workers render: Mesa and PyTorch's Triton each bring an LLVM, and crash in one process.
+    """
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _one_thread) as pool:
         try:
-            yield from pool.map(partial(render_tree, out, recipe), seeds)
+            yield from pool.map(partial(_render_tree, out, recipe), seeds)
         finally:
             pool.shutdown(cancel_futures=True)
     trees = sorted(path.parent for path in out.glob("images/*/scene.json"))

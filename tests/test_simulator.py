@@ -11,7 +11,7 @@ from kunugi.cli import app
 from kunugi.datasets._examples import find_examples, simulated_examples
 from kunugi.datasets._growth import LOWEST, grow
 from kunugi.datasets._invention import invent_box
-from kunugi.datasets._synth import Recipe, render_tree
+from kunugi.datasets._synth import Recipe, synthesise
 from kunugi.scoring import load_tree
 
 
@@ -44,7 +44,7 @@ def test_boxes_differ_from_seed_to_seed():
 
 
 def test_a_seed_gives_the_same_photos_again(tmp_path):
-    one, other = (render_tree(tmp_path / name, Recipe(1, 320), 5) for name in "ab")
+    one, other = ([*synthesise(tmp_path / name, Recipe(1, 320), range(5, 6))][0] for name in "ab")
     for name in ("photo-01.jpg", "truth.json", "scene.json"):
         assert (one / name).read_bytes() == (other / name).read_bytes()
 
