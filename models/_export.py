@@ -14,6 +14,7 @@ import torch
 from onnxruntime import quantization
 
 from ..datasets._examples import Example
+from ..reports._folder import write_whole
 from ..vision._detector import MODEL_FORMAT
 from ..vision._images import load_photo
 from ._crops import random_crop
@@ -75,6 +76,4 @@ def export(checkpoint: Checkpoint, path: Path, examples: Sequence[Example]) -> N
             logging.disable(logging.NOTSET)
         model = onnx.load(draft)
     onnx.helper.set_model_props(model, {"kunugi_format": MODEL_FORMAT, "crops": str(checkpoint.crops)})
-    unfinished = path.with_suffix(".part")
-    unfinished.write_bytes(model.SerializeToString())
-    unfinished.replace(path)
+    write_whole(path, model.SerializeToString())

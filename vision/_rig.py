@@ -10,7 +10,7 @@ import numpy as np
 from ._adjustment import adjust, upright
 from ._cameras import USUAL_FOCAL, Cameras, facing_trunk, trunk_ends
 from ._landmarks import CLASSES
-from ._matching import CROWN, Track, match
+from ._matching import CROWN, PLAIN_CLAIM, Track, match
 from ._orbit import Orbit
 from ._resection import Resection
 from ._sighting import Array, Sighting
@@ -41,7 +41,7 @@ class Rig:
                 witnesses.sum() - witnesses - (len(gains) > 2), 0, 1
             )
         return explained / [
-            np.square(sighting.found.scores[sighting.found.scores > 0.13]).sum() + 0.5
+            np.square(sighting.found.scores[sighting.found.scores > PLAIN_CLAIM]).sum() + 0.5
             for sighting in self.sightings
         ]
 
