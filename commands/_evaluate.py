@@ -66,10 +66,11 @@ def evaluate(
         fail("Give a folder of photo sets, or --simulated 100.", WRONG_USAGE)
     counts = _counts(photos)
     with reporting_training_faults(), tempfile.TemporaryDirectory() as scratch:
+        from .._system import cores
         from ..datasets._accuracy import figures
         from ..datasets._evaluation import FIRST_UNSEEN_SEED, Trial, find_sets, measure
         from ._pipeline import PhotoReader
-        from ._workers import cores, run_all
+        from ._workers import run_all
 
         PhotoReader(model, 1).load()
         if simulated:

@@ -8,20 +8,14 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from ..reports._folder import (
-    RESULT_FILE,
-    SHEET_FILE,
-    TREE_FILE,
-    corrected_tree_file,
-    write_folder,
-    write_whole,
-)
+from .._system import cores, write_whole
+from ..reports._folder import RESULT_FILE, SHEET_FILE, TREE_FILE, corrected_tree_file, write_folder
 from ..reports._table import Row, error_row, index_html, scored_row, scores_csv
 from ..scoring._game import Game
 from ..vision._inputs import InputError, files_in, is_litter, is_media, name_order, readable
 from . import _game_file
 from ._pipeline import PhotoReader, score_paths
-from ._workers import cores, run_all
+from ._workers import run_all
 
 GAMES = "games"  # the folder of results that holds a folder a game
 DONE_FILE = ".done.json"  # a game's row, and what it was worked out from; written last

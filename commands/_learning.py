@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from .._system import write_whole
 from ._common import WRONG_USAGE, fail, printable, reporting_bad_input
 
 if TYPE_CHECKING:
@@ -213,11 +214,11 @@ def use(
             except ModelError as error:
                 fail(str(error))
             default.parent.mkdir(parents=True, exist_ok=True)
-            default.with_suffix(".part").write_bytes(content)
         if (model or shipped) and default.exists():
-            typer.echo(
-                printable(f"The last one is kept as {default.replace(default.with_name('previous.onnx'))}.")
-            )
+            write_whole(previous := default.with_name("previous.onnx"), default.read_bytes())
+            typer.echo(printable(f"The last one is kept as {previous}."))
         if model:
-            default.with_suffix(".part").replace(default)
+            write_whole(default, content)
+        elif shipped:
+            default.unlink(missing_ok=True)
     typer.echo(printable(f"The default model is {default if default.exists() else SHIPPED_MODEL}."))

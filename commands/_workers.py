@@ -13,10 +13,6 @@ Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def run_all(
     work: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int
 ) -> Iterator[tuple[Job, Outcome | None]]:

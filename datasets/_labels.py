@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from ..reports._folder import write_whole
+from .._system import write_whole
 from ..vision._inputs import PHOTO_SUFFIXES, is_litter, name_order
 from ..vision._reading import Mark, Point2
 

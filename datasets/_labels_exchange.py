@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
-from ..reports._folder import write_whole
+from .._system import write_whole
 from ..reports._jpeg import jpeg_of
 from ..vision._images import Photo, PhotoError, load_photo
 from ._formats import Entry

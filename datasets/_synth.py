@@ -13,6 +13,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from .._system import write_whole
 from ..vision._images import load_photo
 from ..vision._landmarks import KINDS
 from ._art import surface
@@ -106,9 +107,7 @@ def _render_tree(out: Path, recipe: Recipe, seed: int) -> Path:
         "places": places if with_tree else {},
         "photos": photos,
     }
-    unfinished = folder / "scene.part"
-    unfinished.write_text(json.dumps(scene, separators=(",", ":")))
-    unfinished.replace(folder / "scene.json")
+    write_whole(folder / "scene.json", json.dumps(scene, separators=(",", ":")))
     return folder
 
 

@@ -13,8 +13,8 @@ import onnxslim
 import torch
 from onnxruntime import quantization
 
+from .._system import write_whole
 from ..datasets._examples import Example
-from ..reports._folder import write_whole
 from ..vision._detector import MODEL_FORMAT
 from ..vision._images import load_photo
 from ._crops import random_crop

@@ -1,5 +1,6 @@
 """The YOLO network and its checkpoints."""
 
+import io
 import os
 import tempfile
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import yaml
 from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from .._system import write_whole
 from ..vision._landmarks import CLASSES, KEYPOINTS
 
 CHECKPOINT_FORMAT = 1
@@ -102,9 +104,8 @@ def save_checkpoint(checkpoint: Checkpoint, path: Path, **more: Any) -> None:
         "scales": scales,
         "crops": checkpoint.crops,
     }
-    unfinished = path.with_suffix(".part")
-    torch.save(stored | more, unfinished)
-    unfinished.replace(path)
+    torch.save(stored | more, content := io.BytesIO())
+    write_whole(path, content.getvalue())
 
 
 def read_stored(path: Path) -> dict[str, Any]:

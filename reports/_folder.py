@@ -4,6 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 
+from .._system import write_whole
 from ..scoring import Tree, TreeError, load_tree
 from ..scoring._file import dump_tree
 from ..vision._inputs import OVERLAY_NAME
@@ -13,16 +14,6 @@ TREE_FILE, RESULT_FILE, SHEET_FILE, DIAGRAM_FILE = "tree.json", "result.json", "
 SPARE_TREE_FILE = "tree-new.json"
 # Holds the digest of the tree file as Kunugi wrote it. Any other tree file is somebody's work.
 RECEIPT_FILE = ".tree.sha256"
-
-
-def write_whole(path: Path, content: str | bytes) -> None:
-    """Write a file so that, whenever the program stops, it is the old one or the new one."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def corrected_tree_file(folder: Path) -> Path | None:

@@ -8,10 +8,10 @@ from playwright.sync_api import sync_playwright
 from trees import grow
 from typer.testing import CliRunner
 
+from kunugi._system import write_whole
 from kunugi.cli import app
 from kunugi.commands._game_file import load_game
 from kunugi.commands._games import score_games
-from kunugi.reports._folder import write_whole
 from kunugi.scoring._file import dump_tree
 from kunugi.scoring._game import Game, parse_game
 from kunugi.vision._inputs import InputError

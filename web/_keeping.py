@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from .._system import write_whole
 from ..datasets._labels import read_labels, write_labels
 from ..datasets._labels_proposed import labels_of_view
-from ..reports._folder import write_whole
 from ..vision._reading import Reading
 from ._game import Game
 from ._site import Refused

@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from threading import Lock
 
-from ..reports._folder import write_whole
+from .._system import write_whole
 from ..reports._jpeg import jpeg_of
 from ..vision._images import Photo, load_photo
 from ._game import Game, Kept, StoredPhoto, StoredReading
