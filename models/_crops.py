@@ -10,23 +10,23 @@ from ..datasets._box import Array, Pixels
 from ..datasets._examples import Example
 from ..vision._landmarks import TREE_SIZE, TRUNK
 
-CROP = 288
+CROP = 384  # holds a whole twig or shimenawa, and divides into Winograd's tiles at every stride
 ZOOMS = (0.76, 1.22)  # round the size at which the detector is shown a tree
 GLANCE_SHARE = 0.05  # of crops are smaller still, as in the first look that finds the tree
 
 
 def _framing(rng: Generator, example: Example) -> Array:
-    """A 2 x 3 map from the photo to a crop, which is usually centred near a piece."""
+    """A 2 x 3 map from the photo to a crop, which is usually centred between two pieces."""
     zoom, middle = 1.0, rng.uniform((0, 0), example.size)
     if len(example.kinds):
         extent = np.ptp(example.boxes.reshape(-1, 2), axis=0)
         zoom = min(TREE_SIZE / np.sqrt(extent.prod()), 1.6)
         chance = rng.random()
-        if chance < 0.9:
-            middle = rng.choice(example.points[:, 0]) + rng.normal(0, 35 / zoom, 2)
+        if chance < 0.86:
+            middle = rng.choice(example.points[:, 0], 2).mean(axis=0) + rng.normal(0, 35 / zoom, 2)
         elif chance < 0.96 and TRUNK in example.kinds:
             corners = example.boxes[example.kinds == TRUNK][0]
-            middle = np.array([corners[:, 0].mean(), corners[1, 1]]) + rng.normal((0, -60 / zoom), 50 / zoom)
+            middle = np.array([corners[:, 0].mean(), corners[1, 1]]) + rng.normal((0, -110 / zoom), 50 / zoom)
     zoom *= np.exp(rng.triangular(np.log(ZOOMS[0]), 0, np.log(ZOOMS[1])))
     if rng.random() < GLANCE_SHARE:
         zoom *= 0.6

@@ -11,7 +11,11 @@ from ..vision._landmarks import ERROR_UNIT, HOLDERS, KEYPOINTS, STRIDE
 _WEIGHTS = torch.tensor([1.4, 1.8, 1.2, 1.4, 1.8, 1.8, 1.6, 1.2, 0.2])
 _SOFTENING = torch.tensor([8.0, 22, 25, 4, 22, 25, 25, 25, 30])
 _HAS_ERROR = torch.tensor([keypoint not in HOLDERS for keypoint in range(KEYPOINTS)])
-_TYPICAL_CELLS = 70  # in a crop's peaks; brings each part of the loss near 1
+# Shimenawas and the trunk's free notches are the hardest to see, and many conditions turn on them.
+_CLASS_WEIGHTS = torch.tensor(
+    [1.6 if label in (at.SHIMENAWA, at.ROPE_END, at.FREE_NOTCH) else 1 for label in range(len(at.CLASSES))]
+)
+_TYPICAL_CELLS = 120  # in a crop's peaks; brings each part of the loss near 1
 
 
 def losses(output: dict[str, Tensor], target: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -47,7 +51,7 @@ def losses(output: dict[str, Tensor], target: dict[str, Tensor]) -> dict[str, Te
         raw[:, list(HOLDERS), 2], (sorts > 0).float(), reduction="none"
     )
     return {
-        "classes": (focal * target["heat_weight"]).sum() / scale * 5,
+        "classes": (focal * target["heat_weight"]).sum((0, 2)) @ _CLASS_WEIGHTS.to(scores.device) / scale * 5,
         "keypoints": (torch.log1p(error / softening) * weights * importance).sum() / scale,
         "errors": (
             torch.nn.functional.smooth_l1_loss(log_ratio, torch.zeros_like(log_ratio), reduction="none")

@@ -12,7 +12,7 @@ ADAM_RATE = 0.0015
 MOMENTUM = 0.9
 
 
-def _orthogonalised(matrix: Tensor, precision: torch.dtype) -> Tensor:
+def orthogonalised(matrix: Tensor, precision: torch.dtype) -> Tensor:
     """The same singular vectors, with all singular values near 1 (Newton and Schulz's iteration)."""
     result = (matrix / (matrix.norm() + 1e-9)).to(precision)
     for _ in range(4):
@@ -51,7 +51,7 @@ class Optimiser:
                 continue
             share, momentum = self._convolutions[parameter]
             ahead = gradient.lerp(momentum.lerp_(gradient, 1 - MOMENTUM), MOMENTUM).permute(0, 2, 3, 1)
-            change = _orthogonalised(ahead.flatten(1), self._precision).view(ahead.shape).permute(0, 3, 1, 2)
+            change = orthogonalised(ahead.flatten(1), self._precision).view(ahead.shape).permute(0, 3, 1, 2)
             size = parameter.data.norm()
             parameter.data.sub_(
                 change, alpha=float(CONVOLUTION_RATE * share * pace * size / (change.norm() + 1e-9))

@@ -9,6 +9,7 @@ from ..vision._sighting import Array
 
 # The radius in pixels of each class's peak: wider where the centre is less plain to see.
 PEAK_WIDTHS = np.array([10, 7, 6.5, 7, 9, 14, 5.5, 5.5, 5.5, 5.5, 8, 8, 5.5])
+KEYPOINT_WEIGHTS = np.array([0.8, 0.9, 0.9, 0.9, 1.3, 0.5])  # for each cell of a piece's peak, by kind
 LEAST_HEAT = 0.2  # cells cooler than this are not asked for keypoints
 OWN_END_REACH = 11.0  # pixels round a piece's own end, within which its holder speaks and not the piece
 SURFACE_WEIGHT = 0.6
@@ -103,7 +104,7 @@ def targets(example: Example) -> dict[str, Array]:
         return where, which, peaks[which, where]
 
     where, which, warmth = nearest(labels <= at.TRUNK)
-    warmth = warmth * (7 / PEAK_WIDTHS[labels[which]])
+    warmth = warmth * KEYPOINT_WEIGHTS[labels[which]]
     for keypoint in (at.CENTRE, at.FIRST_END, at.SECOND_END):
         ask(keypoint, where, example.points[pieces[which], keypoint], warmth)
     sides[where] = ((example.boxes[pieces[which]] - cells[where, None]) * [[-1], [1]]).reshape(-1, 4)

@@ -1,7 +1,6 @@
 """Train the detector for a given time, in a run that can be stopped and taken up again."""
 
 import copy
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +14,7 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, IterableDataset
 
+from .._system import cores
 from ..datasets._examples import Example
 from ..vision._images import load_photo
 from ._crops import random_crop
@@ -22,9 +22,9 @@ from ._loss import losses
 from ._network import Checkpoint, load_checkpoint, read_stored, save_checkpoint
 from ._optimiser import Optimiser
 from ._targets import targets
+from ._winograd import use_winograd
 
-CPU_BATCH, GPU_BATCH = 10, 64
-CROPS_PER_PHOTO = 2  # decoding a photo costs as much as cutting a crop
+CPU_BATCH, GPU_BATCH = 8, 48
 WARM_UP_STEPS = 40
 COOLING_SHARE = 0.8  # the last part of the time, in which the learning rate falls to nothing
 AVERAGE_STEPS = 150  # the result is a running average of the weights over about this many steps
@@ -54,10 +54,8 @@ class _Crops(IterableDataset[dict[str, Any]]):
             examples = self._mix[group][0]
             queues[group] = queues[group] or rng.permutation(len(examples)).tolist()
             example = examples[queues[group].pop()]
-            pixels = load_photo(example.path).pixels
-            for _ in range(CROPS_PER_PHOTO):
-                crop, labels = random_crop(rng, example, pixels)
-                yield {"pixels": crop, **targets(labels)}
+            crop, labels = random_crop(rng, example, load_photo(example.path).pixels)
+            yield {"pixels": crop, **targets(labels)}
 
 
 class _Run:
@@ -72,6 +70,8 @@ class _Run:
         )
         self.network = start.network.to(self.device, memory_format=torch.channels_last).train()
         self.average = Checkpoint(copy.deepcopy(self.network), start.crops)
+        if self.device.type == "cpu" and not self.quick:
+            use_winograd(self.network)
         self.optimiser = Optimiser(self.network, torch.bfloat16 if self.quick else torch.float32)
         self.seconds, self.began, self.pace = seconds, time.monotonic() - done, pace
         self.steps, self.losses = 0, dict[str, float]()
@@ -122,13 +122,13 @@ def train(
         return
     run = _Run(load_checkpoint(saved) if saved.exists() else start(), seconds, done, pace)
     cv2.setNumThreads(1)
-    cores, on_gpu = os.cpu_count() or 1, run.device.type == "cuda"
-    lanes = 1 if on_gpu else min(2, cores)
+    on_gpu = run.device.type == "cuda"
+    lanes = 1 if on_gpu else min(2, cores())
 
     def batches(lane: int) -> DataLoader[dict[str, Any]]:
         crops = _Crops(mix, (seed, run.average.crops, lane))
         return DataLoader(
-            crops, GPU_BATCH if on_gpu else CPU_BATCH, num_workers=min(cores - 1, 15) if on_gpu else 0
+            crops, GPU_BATCH if on_gpu else CPU_BATCH, num_workers=min(cores() - 1, 15) if on_gpu else 0
         )
 
     def save() -> None:
@@ -136,7 +136,7 @@ def train(
             save_checkpoint(run.average, saved, seconds=run.elapsed())
 
     with ThreadPoolExecutor(lanes) as pool:
-        learners = [pool.submit(run.learn, batches(lane), cores // lanes) for lane in range(lanes)]
+        learners = [pool.submit(run.learn, batches(lane), cores() // lanes) for lane in range(lanes)]
         last_saved = run.elapsed()
         try:
             while not any(learner.done() for learner in learners):
