@@ -1,7 +1,7 @@
 """Measures of each stage of a reading. Each gives tallies, which add up over sets."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -12,10 +12,10 @@ from ..scoring._doubts import Doubt
 from ..scoring._tree import KINDS as SCORED_KINDS
 from ..vision import _landmarks as at
 from ..vision._landmarks import END_CLASSES, TREE_SIZE
-from ..vision._matching import NOTCH
+from ..vision._matching import NOTCH, Track
 from ..vision._rig import Rig
 from ..vision._sighting import PLAIN_SCORE, Sighting
-from ._answers import Answers, in_photo_units
+from ._answers import Answers, identify, in_photo_units
 from ._examples import Example
 
 Tallies = Counter[str]
@@ -61,15 +61,20 @@ def detection_tallies(example: Example, sighting: Sighting) -> Tallies:
     return tallies
 
 
-def geometry_tallies(answers: Answers, rig: Rig, tree: Tree, names: dict[int, str]) -> Tallies:
-    """Cameras, matching and supports. `names` gives the id in `tree` of each track."""
-    identities = answers.identify(rig)[:, 0]
+def geometry_tallies(
+    answers: Answers, rig: Rig, tracks: Sequence[Track], tree: Tree, named: Mapping[str, Track]
+) -> Tallies:
+    """Cameras, matching and supports. `named` gives the track of each id in `tree`."""
+    read = {named[piece.id]: piece.id for piece in tree.pieces}
+    identities = identify(answers.misses(rig, tracks)[0], np.array([track in read for track in tracks]))
     true_names = {
-        name: answers.names[identities[track]] for track, name in names.items() if identities[track] >= 0
+        read[track]: answers.names[truth]
+        for track, truth in zip(tracks, identities, strict=True)
+        if track in read and truth >= 0
     } | {"trunk": "trunk"}
     true_supports = {piece.id: set(piece.on) for piece in answers.tree.pieces}
     real = [piece for piece in tree.pieces if piece.id in true_names]
-    kinds = np.array([track.kind for track in rig.tracks])
+    kinds = np.array([track.kind for track in tracks])
     return Counter(
         {
             "cameras right": int((answers.camera_errors(rig.sightings, rig.cameras) < CAMERA_REACH).sum()),

@@ -6,19 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from ..models._targets import targets
 from ..scoring import load_tree
 from ..vision import _landmarks as at
-from ..vision._cameras import Cameras
+from ..vision._cameras import Cameras, lengths
 from ..vision._landmarks import HOLDERS, KEYPOINTS, STRIDE, TREE_SIZE
-from ..vision._matching import NOTCH
+from ..vision._matching import NOTCH, Track
 from ..vision._rig import Rig
 from ..vision._sighting import Array, Field, Sighting
 from ._examples import Example, simulated_examples
 
 SAME_PIECE = 25.0  # detector pixels, on average over the photos, within which a track is that piece
-SAME_NOTCH = 12.0
+# By kind of track: what its centre and each end count for in that distance.
+_SHARES = np.array([*[(0.55, 0.45, 0)] * 3, (1, 0, 0), (0.4, 0.3, 0.3), (0.55, 0.45, 0), (2, 0, 0)])
 
 
 def in_photo_units(example: Example, points: Array) -> Array:
@@ -59,55 +61,62 @@ def true_sighting(example: Example) -> Sighting:
 class Answers:
     def __init__(self, folder: Path) -> None:
         scene = json.loads((folder / "scene.json").read_bytes())
-        self.bare, self.names = bool(scene["bare"]), list(scene["places"])
+        self.seed, self.bare, self.names = int(scene["seed"]), bool(scene["bare"]), list(scene["places"])
         self.tree = load_tree(folder / "truth.json")
         self.examples = {example.path.name: example for example in simulated_examples(folder)}
-        self._rotations = {
-            name: np.array(photo["camera"]["rotation"]) for name, photo in scene["photos"].items()
-        }
+        first = next(iter(self.examples.values()))
+        self.kinds = np.r_[first.kinds, [NOTCH] * (self.tree.free_trunk_notches or 0)].astype(int)
+        self.holders = first.holders
+        self._cameras, trunk_height = dict[str, Cameras](), scene["places"]["trunk"][2][2]
+        for name, photo in scene["photos"].items():
+            rotation, eye, focal = (np.array(photo["camera"][part]) for part in ("rotation", "eye", "focal"))
+            self._cameras[name] = Cameras(
+                rotation, -rotation @ eye / trunk_height, focal / max(photo["size"])
+            )
+
+    def cameras(self, sightings: Sequence[Sighting]) -> Cameras:
+        return Cameras.stack([self._cameras[sighting.name] for sighting in sightings])
 
     def camera_errors(self, sightings: Sequence[Sighting], cameras: Cameras) -> Array:
         """Degrees by which each camera is turned wrong, once the two worlds are aligned on most of them."""
-        turns = (
-            np.swapaxes([self._rotations[sighting.name] for sighting in sightings], 1, 2) @ cameras.rotations
-        )
+        turns = np.swapaxes(self.cameras(sightings).rotations, 1, 2) @ cameras.rotations
         errors = np.degrees(np.arccos(np.clip((np.einsum("aij,bij->ab", turns, turns) - 1) / 2, -1, 1)))
         return errors[np.minimum(errors, 10).sum(axis=1).argmin()]
 
-    def identify(self, rig: Rig) -> Array:
-        """(tracks, 2): the true piece or notch that each track is, or -1; whether its ends are swapped."""
+    def misses(self, rig: Rig, tracks: Sequence[Track]) -> tuple[Array, Array]:
+        """How far each track is from each true piece, then notch: under 1 if it could be that one.
+
+        Also whether the track has that piece's ends the other way round. Both are (tracks, truths).
+        """
         examples = [self.examples[sighting.name] for sighting in rig.sightings]
-        pixels = np.array([sighting.field.pixel for sighting in rig.sightings])[:, None, None]
-        pieces = np.array([in_photo_units(example, example.points) for example in examples])
-        notches = np.array(
-            [in_photo_units(example, np.asarray(example.notches)[:, None, :2]) for example in examples]
+        pixels = np.array([sighting.field.pixel for sighting in rig.sightings])[:, None, None, None]
+        true = np.array(
+            [
+                in_photo_units(
+                    one, np.vstack([one.points, np.asarray(one.notches)[:, None, :2].repeat(3, 1)])
+                )
+                for one in examples
+            ]
         )
-        identities, taken = np.tile((-1, 0), (len(rig.tracks), 1)), set[tuple[int, int]]()
-        for number in np.argsort([-track.evidence for track in rig.tracks], kind="stable"):
-            track = rig.tracks[number]
-            shown, seen = (track.detections >= 0).any(axis=1), rig.cameras.project(track.points)[:, None]
-            if track.kind == NOTCH:
-                misses = (
-                    (np.linalg.norm(notches - seen[:, :, :1], axis=-1) / pixels)[shown].mean(axis=0)
-                    * SAME_PIECE
-                    / SAME_NOTCH
-                )
-            else:
-                shares = {at.NEST: (1, 0, 0), at.SHIMENAWA: (0.5, 0.25, 0.25)}.get(
-                    track.kind, (0.55, 0.45, 0)
-                )
-                orders = ([0, 1, 2], [0, 2, 1])[: 1 + (track.kind == at.SHIMENAWA)]
-                misses = np.stack(
-                    [
-                        (np.linalg.norm(pieces - seen[:, :, order], axis=-1) / pixels)[shown].mean(axis=0)
-                        @ shares
-                        for order in orders
-                    ],
-                    axis=1,
-                )
-                misses[examples[0].kinds != track.kind] = np.inf
-            misses[[piece for kind, piece in taken if kind == track.kind]] = np.inf
-            if misses.size and misses.min() < SAME_PIECE:
-                identities[number] = np.unravel_index(misses.argmin(), misses.shape)
-                taken.add((track.kind, identities[number, 0]))
-        return identities
+        kinds = np.array([track.kind for track in tracks], int)
+        seen = rig.cameras.project(np.vstack([track.points for track in tracks])).reshape(
+            len(true), -1, 1, 3, 2
+        )
+        shown = np.array([(track.detections >= 0).any(axis=1) for track in tracks])
+        straight, swapped = (
+            np.einsum(
+                "ptks,tp,ts->tk", lengths(true[:, None] - seen[..., order, :]) / pixels, shown, _SHARES[kinds]
+            )
+            / (shown.sum(axis=1, keepdims=True) * SAME_PIECE)
+            for order in ([0, 1, 2], [0, 2, 1])
+        )
+        swap = (swapped < straight) & (kinds == at.SHIMENAWA)[:, None]
+        return np.where(kinds[:, None] == self.kinds, np.where(swap, swapped, straight), np.inf), swap
+
+
+def identify(misses: Array, preference: Array) -> Array:
+    """The truth that each track is, or -1. No truth is given twice: the nearer and preferred track has it."""
+    tracks, truths = linear_sum_assignment(np.where(misses < 1, misses - preference[:, None] - 2, 0))
+    identities = np.full(len(misses), -1)
+    identities[tracks] = np.where(misses[tracks, truths] < 1, truths, -1)
+    return identities

@@ -10,10 +10,9 @@ from typing import TypeVar
 
 from ..scoring import TreeError, load_tree
 from ..vision._detector import Detector
-from ..vision._evidence import Evidence
-from ..vision._graph import build_tree, judge
+from ..vision._graph import build_tree, verdict_on
 from ..vision._inputs import InputError, gather, load_inputs
-from ..vision._judges import load_judges
+from ..vision._judge import load_judge
 from ..vision._reader import rig_of
 from ..vision._reading import NoTreeError
 from ..vision._sighting import Sighting
@@ -80,10 +79,10 @@ def measure(trial: Trial) -> dict[str, Tallies]:
         tree, doubts = None, ()
         with suppress(NoTreeError):
             rig = rig_of(sightings)
-            tree, doubts, names = build_tree(judge(Evidence(rig), load_judges()))  # type: ignore[assignment]
+            tree, doubts, tracks = build_tree(verdict := verdict_on(rig, load_judge()))  # type: ignore[assignment]
             tallies["photos used"] = len(rig.sightings)
             if answers and tree:
-                tallies.update(geometry_tallies(answers, rig, tree, names))
+                tallies.update(geometry_tallies(answers, rig, verdict.tracks, tree, tracks))
         tallies.update(score_tallies(truth, tree, doubts))
         box = ("bare" if answers.bare else "printed") if answers else "all"
         results[f"{box}, {len(sightings)} photos" if count else box] = tallies

@@ -1,98 +1,171 @@
-"""Fit the judges to a detector, on simulated trees whose answers are known."""
+"""Fit the judge, on simulated trees whose answers are known."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, poisson_nll_loss
 
-from ..vision._graph import weigh_supports
-from ..vision._judges import Judge, Judges, chance
+from ..datasets._answers import identify
+from ..vision._dossier import Dossier
+from ..vision._judge import IMPOSSIBLE, Judge, Opinion
 from ..vision._sighting import Array
-from ..vision._supports import Supports
 from ._cases import Case
+from ._optimiser import orthogonalised
 
-BATCH = 256
-NOISE = 0.3  # on the evidence, in its own spreads: a few hundred trees are easily learnt by heart
+CASES_A_STEP = 4
+RATE, DECAY, DROPOUT = 0.004, 1.0, 0.1
+NOISE = 0.3  # on the evidence, in its own spreads, so that trees are not learnt by heart
+PREFERENCE = 0.3  # for the track that the judge believes, when several could stand for one piece
+# The layers that take raw evidence, and the part of a dossier that each takes.
+_INPUTS = {
+    "tracks": "tracks",
+    "tracks.photo": "tracks_by_photo",
+    "supports": "supports",
+    "supports.photo": "supports_by_photo",
+    "rivalries": "rivalries",
+}
 
 
-def _fit(
-    evidence: Array, labels: Sequence[Array], loss: Callable[..., Tensor], widths: Sequence[int], epochs: int
-) -> Judge:
-    torch.manual_seed(0)
-    rows = evidence.reshape(-1, evidence.shape[-1])
-    mean, spread = rows.mean(axis=0), rows.std(axis=0) + 0.05
-    inputs, wanted = torch.tensor((evidence - mean) / spread), [torch.tensor(label) for label in labels]
-    linears = [nn.Linear(*pair) for pair in zip([len(mean), *widths], [*widths, 1], strict=True)]
-    network = nn.Sequential(
-        *(part for linear in linears[:-1] for part in (linear, nn.ReLU(), nn.Dropout(0.2))), linears[-1]
+@dataclass(frozen=True)
+class Apprentice(Judge):
+    """A judge under training. Its first layers see standardised evidence."""
+
+    weights: dict[str, Tensor] = field(default_factory=dict)
+    library: Any = torch
+    scales: dict[str, tuple[Tensor, Tensor]] = field(default_factory=dict)  # a mean and a spread
+
+    @classmethod
+    def after(cls, judge: Judge, cases: Sequence[Case]) -> "Apprentice":
+        """One that starts with whatever layers `judge` has, other than its glimpse."""
+        weights = {name: torch.tensor(one) for name, one in judge.weights.items() if "glimpse" not in name}
+        apprentice = cls(weights)
+        for name, part in _INPUTS.items():
+            apprentice.standardise(name, [getattr(case.dossier, part) for case in cases[:90]])
+            if f"{name}.matrix" in weights:
+                mean, spread = apprentice.scales[name]
+                weights[f"{name}.bias"] += mean @ weights[f"{name}.matrix"]
+                weights[f"{name}.matrix"] *= spread[:, None]
+        for weight in weights.values():
+            weight.requires_grad_()
+        return apprentice
+
+    def standardise(self, name: str, samples: Sequence[Array]) -> None:
+        rows = torch.tensor(np.vstack([one.reshape(-1, one.shape[-1]) for one in samples])).float()
+        self.scales[name] = rows.mean(0), rows.std(0) + 0.05
+
+    def layer(self, name: str, inputs: Tensor, width: int) -> Tensor:
+        if f"{name}.matrix" not in self.weights:
+            matrix = (
+                torch.randn(inputs.shape[-1], width) * inputs.shape[-1] ** -0.5 * (0.2 if width == 1 else 0.8)
+            )
+            self.weights[f"{name}.matrix"] = matrix.requires_grad_()
+            self.weights[f"{name}.bias"] = torch.zeros(width, requires_grad=True)
+        if name in self.scales:
+            inputs = (inputs - self.scales[name][0]) / self.scales[name][1]
+            if torch.is_grad_enabled() and inputs.ndim < 4:
+                inputs += (torch.rand_like(inputs) - 0.5) * (NOISE * 12**0.5)
+        return torch.nn.functional.linear(
+            inputs, self.weights[f"{name}.matrix"].T, self.weights[f"{name}.bias"]
+        )
+
+    def ramp(self, values: Tensor) -> Tensor:
+        if not torch.is_grad_enabled():
+            return values.relu()
+        return values.relu() * ((torch.rand(values.shape[-1]) > DROPOUT) / (1 - DROPOUT))
+
+    def finished(self) -> Judge:
+        weights = {name: weight.detach().clone() for name, weight in self.weights.items()}
+        for name, (mean, spread) in self.scales.items():
+            weights[f"{name}.matrix"] /= spread[:, None]
+            weights[f"{name}.bias"] -= mean @ weights[f"{name}.matrix"]
+        return Judge({name: weight.numpy() for name, weight in weights.items()})
+
+
+def _descend(weights: Mapping[str, Tensor], loss: Callable[[], Tensor], steps: int) -> Iterator[float]:
+    """Muon for the hidden matrices and Adam for the rest. Yields each step's loss."""
+    loss()  # makes the layers
+    momenta = {one: torch.zeros_like(one) for one in weights.values() if one.ndim == 2 and min(one.shape) > 8}
+    adam = torch.optim.Adam(
+        [one for one in weights.values() if one not in momenta], betas=(0.9, 0.98), fused=True
     )
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.4)
-    steps = max(300, epochs * len(inputs) // BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.006, total_steps=steps, pct_start=0.1)
-    for _ in range(steps):
-        batch = torch.randint(len(inputs), (BATCH,))
-        optimiser.zero_grad()
-        noisy = inputs[batch] + torch.randn(BATCH, *inputs.shape[1:]) * NOISE
-        loss(network(noisy)[..., 0], *(label[batch] for label in wanted)).backward()
-        optimiser.step()
-        schedule.step()
-    layers = [
-        np.vstack([linear.weight.detach().numpy().T, linear.bias.detach().numpy()]) for linear in linears
-    ]
-    layers[0][:-1] /= spread[:, None]
-    layers[0][-1] -= mean @ layers[0][:-1]
-    return Judge(tuple(layers))
+    for step in range(steps):
+        rate = RATE * min((step + 1) / 30, 1, (1 - step / steps) / 0.7)
+        (value := loss()).backward()
+        adam.param_groups[0]["lr"] = rate
+        adam.step()
+        adam.zero_grad()
+        for matrix, momentum in momenta.items():
+            if matrix.grad is not None:
+                ahead = matrix.grad.lerp(momentum.lerp_(matrix.grad, 0.1), 0.9)
+                change = orthogonalised(ahead.T, torch.float32).T
+                matrix.data.mul_(1 - rate * DECAY).sub_(change, alpha=rate * 2)
+                matrix.grad = None
+        yield value.item()
 
 
-def _support_loss(log_odds: Tensor, legal: Tensor, right: Tensor, is_nest: Tensor) -> Tensor:
-    """The log likelihood of the true supports, among all single ones and, for a nest, all pairs."""
-    log_odds = log_odds.masked_fill(~legal, -50)
+def fit_glimpse(glimpses: Sequence[tuple[Array, Array]], steps: int = 2000) -> Judge:
+    """Each glimpse is some tracks' own evidence, and whether each lies on a real piece."""
+    torch.manual_seed(0)
+    alone, real = map(np.concatenate, zip(*glimpses, strict=True))
+    apprentice, inputs, wanted = Apprentice(), torch.tensor(alone), torch.tensor(real).float()
+    apprentice.standardise("glimpse.1", [alone])
+
+    def loss() -> Tensor:
+        batch = torch.randint(len(inputs), (256,))
+        return binary_cross_entropy_with_logits(apprentice.glimpse(inputs[batch].float()), wanted[batch])
+
+    list(_descend(apprentice.weights, loss, steps))
+    return apprentice.finished()
+
+
+def _support_loss(log_odds: Tensor, weights: Tensor, right: Tensor, is_nest: Tensor) -> Tensor:
+    """For each end: the log likelihood of its true supports, among single ones and, for a nest, pairs."""
+    log_odds = log_odds + weights.log().clamp(IMPOSSIBLE)
     one, other = torch.triu_indices(log_odds.shape[1], log_odds.shape[1], 1)
-    pairs = (log_odds[:, one] + log_odds[:, other]).masked_fill(~is_nest[:, None], -50)
+    pairs = (log_odds[:, one] + log_odds[:, other]).masked_fill(~is_nest[:, None], IMPOSSIBLE)
     total = torch.cat([log_odds, pairs], dim=1).logsumexp(dim=1)
     # Only differences matter for the choice. The second part keeps the odds themselves meaningful.
-    alone = nn.functional.binary_cross_entropy_with_logits(log_odds, right.float(), reduction="none").sum(
-        dim=1
-    )
-    return ((total - (log_odds * right).sum(dim=1)) * right.any(dim=1) + 0.15 * alone).mean()
+    alone = binary_cross_entropy_with_logits(log_odds, right.float(), reduction="none").sum(dim=1)
+    return (total - (log_odds * right).sum(dim=1)) * right.any(dim=1) + 0.15 * alone
 
 
-def calibrate(cases: Sequence[Case]) -> Judges:
-    """Each judge is fitted on what the ones before it say."""
-    real, plain = (
-        [np.concatenate([case.real for case in cases]).astype("f4")],
-        nn.functional.binary_cross_entropy_with_logits,
-    )
-    glimpse = _fit(np.vstack([case.evidence.alone for case in cases]), real, plain, (96, 48), 10)
-    glimpsed = [chance(glimpse(case.evidence.alone)) for case in cases]
-
-    parts = []
-    for case, chances in zip(cases, glimpsed, strict=True):
-        supports = Supports(case.evidence, chances)
-        known = case.real[supports.tracks]
-        parts.append(
-            [
-                part[known]
-                for part in (supports.evidence(), supports.legal, case.holders(supports), supports.slots == 0)
-            ]
+def case_losses(apprentice: Apprentice, case: Case) -> list[Opinion]:
+    """The losses of each round, part by part."""
+    parts = (torch.from_numpy(getattr(case.dossier, part.name)) for part in fields(Dossier))
+    dossier: Any = Dossier(*(part.float() if part.is_floating_point() else part for part in parts))  # type: ignore[arg-type]
+    opinions = apprentice.opinions(dossier)
+    believed = opinions[-1].presence.detach().sigmoid()
+    identities = identify(case.misses, believed.numpy() * PREFERENCE)
+    real = torch.from_numpy(identities >= 0).float()
+    missing = torch.from_numpy(case.counts - np.bincount(case.dossier.kinds, real, len(case.counts))).float()
+    right, repeats = map(torch.from_numpy, case.rightly_held(identities))
+    # A holder is chosen among the real pieces, and among the false tracks as far as they are believed.
+    weights = torch.cat([torch.maximum(real, believed), torch.ones(1)])[dossier.candidates] * ~repeats
+    asked = torch.maximum(real, torch.from_numpy(case.misses.min(axis=1) < 1) * 0.25)[dossier.owners]
+    return [
+        Opinion(
+            binary_cross_entropy_with_logits(presence, real, reduction="sum"),
+            _support_loss(supports, weights, right, dossier.slots == 0) @ asked,
+            poisson_nll_loss(hidden, missing, reduction="sum") / 2,
         )
-    evidence, *labels = map(np.concatenate, zip(*parts, strict=True))
-    support = _fit(evidence, labels, _support_loss, (96, 48), 14)
+        for presence, supports, hidden in opinions
+    ]
 
-    in_company = []
-    for case, chances in zip(cases, glimpsed, strict=True):
-        supports, log_odds = weigh_supports(case.evidence, chances, support)
-        in_company.append(case.evidence.in_company(chances, *supports.summary(log_odds)))
-    presence = _fit(np.vstack(in_company), real, plain, (96, 48), 8)
 
-    absence = np.vstack(
-        [
-            case.evidence.of_absence(chance(presence(rows)))
-            for case, rows in zip(cases, in_company, strict=True)
-        ]
-    )
-    missing = np.concatenate([case.missing() for case in cases]).astype("f4")
-    return Judges(
-        glimpse, support, presence, _fit(absence, [missing], nn.functional.poisson_nll_loss, (16,), 30)
-    )
+def fit(apprentice: Apprentice, cases: Sequence[Case], steps: int, seed: int = 0) -> Iterator[float]:
+    """Yields each step's loss."""
+    torch.manual_seed(seed)
+    rng = np.random.default_rng(seed)
+
+    def loss() -> Tensor:
+        total = torch.zeros(())
+        for number in rng.integers(len(cases), size=CASES_A_STEP):
+            *earlier, last = (sum(losses) for losses in case_losses(apprentice, cases[number]))
+            total = total + last + sum(earlier) * 0.2
+        return total / CASES_A_STEP
+
+    return _descend(apprentice.weights, loss, steps)

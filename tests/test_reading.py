@@ -11,12 +11,12 @@ from kunugi.datasets._accuracy import figures, geometry_tallies, score_tallies
 from kunugi.datasets._answers import Answers, true_sighting
 from kunugi.scoring import Piece, Tree, score
 from kunugi.vision._cameras import TRUNK_ENDS, facing_trunk, fundamental
-from kunugi.vision._evidence import Evidence
-from kunugi.vision._graph import Verdict, build_tree, judge
-from kunugi.vision._judges import load_judges
-from kunugi.vision._reader import read_tree, reading_of, rig_of
+from kunugi.vision._graph import build_tree, verdict_on
+from kunugi.vision._judge import load_judge
+from kunugi.vision._reader import read_tree, rig_of
 from kunugi.vision._reading import NoTreeError
 from kunugi.vision._rig import recover
+from kunugi.vision._rivals import leaders
 
 
 def sightings(folder, step=2):
@@ -40,7 +40,7 @@ def six(rendered):
 
 @pytest.fixture(scope="module")
 def verdict(six):
-    return judge(Evidence(rig_of(six)), load_judges())
+    return verdict_on(rig_of(six), load_judge())
 
 
 @given(st.floats(-0.1, 0.1), st.floats(0.1, 0.4), st.floats(-0.3, 0), st.floats(0, 1), st.floats(0, 6))
@@ -57,8 +57,8 @@ def test_a_camera_facing_the_trunk_sees_its_ends_where_they_were_found(lean, foo
 def test_cameras_pieces_and_supports_are_recovered(rendered, step):
     for folder in rendered:
         answers, rig = Answers(folder), rig_of(sightings(folder, step))
-        tree, _, names = build_tree(judge(Evidence(rig), load_judges()))
-        tallies = geometry_tallies(answers, rig, tree, names)
+        tree, _, named = build_tree(verdict := verdict_on(rig, load_judge()))
+        tallies = geometry_tallies(answers, rig, verdict.tracks, tree, named)
         assert tallies["cameras right"] == len(rig.sightings) >= 12 // step - 1
         assert tallies["real"] >= 0.9 * max(len(answers.tree.pieces), len(tree.pieces))
         assert tallies["supports right"] >= 0.85 * tallies["real"]
@@ -111,12 +111,13 @@ def test_nothing_seen_is_no_tree(six):
 def test_any_verdict_gives_a_legal_tree_and_sound_doubts(verdict, seed, spread):
     rng = np.random.default_rng(seed)
     chances = rng.random(len(verdict.chances)) ** rng.uniform(0, 20)
-    wild = Verdict(
-        verdict.evidence,
-        chances,
-        verdict.supports,
-        rng.normal(0, spread, verdict.log_odds.shape),
-        rng.random(7) * 2,
+    points = np.array([track.points for track in verdict.tracks]) * rng.uniform(0.5, 10)
+    wild = replace(
+        verdict,
+        chances=chances,
+        leaders=leaders(verdict.dossier.kinds, points, chances),
+        log_odds=rng.normal(0, spread, verdict.log_odds.shape),
+        hidden=rng.random(7) * 2,
     )
     tree, doubts, _ = build_tree(wild)
     for doubt in doubts:
@@ -126,6 +127,13 @@ def test_any_verdict_gives_a_legal_tree_and_sound_doubts(verdict, seed, spread):
         )
     questions = score(tree, "lighting,green,singing,hallowed,colossus", doubts=doubts).questions
     assert len({question.text for question in questions}) == len(questions)
+
+
+def test_readings_that_share_one_pieces_chance_become_one_piece():
+    twig = np.array([[0.5, 0, 1], [0, 0, 1], [1, 0, 1]])
+    points, kinds = np.array([twig, twig + 0.05, twig + 2, twig - 0.05]), np.array([0, 0, 0, 1])
+    assert leaders(kinds, points, np.array([0.4, 0.5, 0.1, 0.1])).tolist() == [1, 1, 2, 3]
+    assert leaders(kinds, points, np.array([0.9, 0.95, 0.1, 0.1])).tolist() == [0, 1, 2, 3]
 
 
 def test_accuracy_is_counted_as_the_manual_defines_it():
@@ -156,6 +164,7 @@ def test_photos_that_show_almost_nothing_are_read_without_a_fault(six, seed, cou
         starved.append(replace(sighting, field=replace(sighting.field, scores=scores * kept)))
     starved = [sighting for sighting in starved if len(sighting.found.labels)]
     if starved and (rig := recover(starved)).tracks:
-        reading = reading_of(starved, rig, load_judges())
-        assert np.isfinite([(place.centre, *place.ends) for place in reading.places.values()]).all()
-        assert set(reading.places) >= {piece.id for piece in reading.tree.pieces}
+        tree, doubts, tracks = build_tree(verdict_on(rig, load_judge()))
+        assert np.isfinite([track.points for track in tracks.values()]).all()
+        assert np.isfinite([option.chance for doubt in doubts for option in doubt.options]).all()
+        assert set(tracks) >= {piece.id for piece in tree.pieces}

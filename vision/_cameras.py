@@ -26,6 +26,14 @@ def turns(vectors: Array) -> Array:
     return np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
 
 
+def lengths(vectors: Array) -> Array:
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def cosines(one: Array, other: Array) -> Array:
+    return (one * other).sum(axis=-1) / (lengths(one) * lengths(other) + 1e-9)
+
+
 def _unit(vectors: Array) -> Array:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
 

@@ -1,7 +1,6 @@
 """Run the detector on a photo, through ONNX Runtime."""
 
 import hashlib
-import os
 from pathlib import Path
 
 import cv2
@@ -9,6 +8,7 @@ import numpy as np
 import onnxruntime
 import platformdirs
 
+from .._system import cores
 from ._images import Photo
 from ._landmarks import CLASSES, KINDS, NEST, SHIMENAWA, STRIDE, TREE_SIZE
 from ._sighting import Array, Field, Sighting
@@ -69,7 +69,7 @@ class Detector:
         self.path = path / SHIPPED_MODEL.name if path.is_dir() else path
         advice = "Give the .onnx file that `kunugi train` wrote."
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = threads or os.cpu_count() or 1, 4
+        options.intra_op_num_threads, options.log_severity_level = threads or cores(), 4
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         onnxruntime.disable_telemetry_events()
         try:
@@ -98,17 +98,21 @@ class Detector:
         if glance.strength(*range(len(CLASSES))) < 4:
             glance = self._sight(photo, whole, CLOSER_GLANCE_SIDE)
         box = glance.tree_box()
-        if box is None:
+        if box is None or np.abs(box[1] - box[0]).min() < 0.005:
             return glance
+        return self.look_at(photo, box)
+
+    def look_at(self, photo: Photo, box: Array, mirror_too: bool = True) -> Sighting:
+        """Look at the tree that fills `box`, which is in photo units."""
+        size = np.array(photo.pixels.shape[1::-1])
+        whole = np.array([-size, size]) / 2 / size.max()
         tree_size = np.sqrt(np.abs(box[1] - box[0]).prod()) + 1e-3
         box = np.clip(
             np.sort(box, axis=0) + np.array([[-1], [1]]) * (tree_size * MARGIN + 0.01), whole[0], whole[1]
         )
-        span = box[1] - box[0]
-        if span.min() < 0.02:
-            return glance
+        span = np.maximum(box[1] - box[0], 0.02)
         long_side = min(TREE_SIZE / tree_size, LONGEST_LOOK / span.max(), MOST_ENLARGEMENT * size.max())
-        return self._sight(photo, box, long_side, mirror_too=True)
+        return self._sight(photo, box, long_side, mirror_too)
 
     def _sight(self, photo: Photo, box: Array, long_side: float, mirror_too: bool = False) -> Sighting:
         """Look at `box`, with the whole photo scaled to `long_side` pixels."""

@@ -1,6 +1,7 @@
 """Build the likeliest legal tree from judged tracks, and keep what else was plausible as doubts."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
 
@@ -11,12 +12,15 @@ from ..scoring import Piece, Tree
 from ..scoring._doubts import Doubt, Option
 from ..scoring._tree import IN_THE_BOX, TRUNK
 from . import _landmarks as at
+from ._dossier import Dossier
 from ._evidence import Evidence
-from ._judges import Judge, Judges, chance
+from ._judge import Judge, chance
 from ._landmarks import KINDS
-from ._matching import NOTCH
+from ._matching import NOTCH, Track
+from ._rig import Rig
+from ._rivals import leaders
 from ._sighting import Array
-from ._supports import THE_TRUNK, Supports
+from ._supports import THE_TRUNK
 
 LEAST_DOUBT = 0.015  # a reading less likely than this is not kept
 MOST_OPTIONS = 4
@@ -25,26 +29,23 @@ MOST_HIDDEN = 2  # pieces of one kind
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """What the judges make of a rig."""
+    """What the judge makes of a rig. Tracks are numbered as in the dossier."""
 
-    evidence: Evidence
+    tracks: Sequence[Track]
+    dossier: Dossier
     chances: Array  # that each track is a real piece
-    supports: Supports
+    leaders: Array  # the track that stands for each one: itself, or a likelier reading of the same piece
     log_odds: Array  # (ends, candidates)
     hidden: Array  # by kind: how many pieces are expected to have no track
 
 
-def weigh_supports(evidence: Evidence, chances: Array, support: Judge) -> tuple[Supports, Array]:
-    supports = Supports(evidence, chances)
-    return supports, np.where(supports.legal, support(supports.evidence()), -50)
-
-
-def judge(evidence: Evidence, judges: Judges) -> Verdict:
-    glimpsed = chance(judges.glimpse(evidence.alone))
-    supports, log_odds = weigh_supports(evidence, glimpsed, judges.support)
-    chances = chance(judges.presence(evidence.in_company(glimpsed, *supports.summary(log_odds))))
-    hidden = np.exp(np.minimum(judges.hidden(evidence.of_absence(chances)), 2))
-    return Verdict(evidence, chances, *weigh_supports(evidence, chances, judges.support), hidden)
+def verdict_on(rig: Rig, judge: Judge) -> Verdict:
+    evidence = Evidence(rig)
+    dossier = Dossier.of(evidence, chance(judge.glimpse(evidence.alone)))
+    presence, supports, hidden = (part.astype(float) for part in judge.opinions(dossier)[-1])
+    tracks = [evidence.tracks[track] for track in dossier.kept]
+    led_by = leaders(dossier.kinds, evidence.points[dossier.kept] / rig.span, chance(presence))
+    return Verdict(tracks, dossier, chance(presence), led_by, supports, np.exp(np.minimum(hidden, 2)))
 
 
 def _count_chances(chances: Array, hidden: float) -> Array:
@@ -55,30 +56,36 @@ def _count_chances(chances: Array, hidden: float) -> Array:
     return counts / counts.sum()
 
 
+def _mixed(log_odds: Array, weights: Array) -> float:
+    return float(np.logaddexp.reduce(log_odds + np.log(weights / weights.sum())))
+
+
 class _Builder:
     def __init__(self, verdict: Verdict) -> None:
-        self.verdict, self.kinds, self.points = verdict, verdict.evidence.kinds, verdict.evidence.points
+        self.verdict, self.kinds = verdict, verdict.dossier.kinds
+        self.points = np.array([track.points for track in verdict.tracks])
+        totals = np.bincount(verdict.leaders, verdict.chances, len(self.kinds))
+        self.chances = np.minimum(totals, 1)
+        self.hidden = verdict.hidden + np.bincount(self.kinds, totals - self.chances, NOTCH + 1)
         self.present: list[int] = []
         doubted: list[int] = []
         for kind in range(at.TRUNK):
             likeliest = [
-                int(track)
-                for track in np.argsort(-verdict.chances, kind="stable")
-                if self.kinds[track] == kind
+                int(track) for track in np.argsort(-self.chances, kind="stable") if self.kinds[track] == kind
             ]
             # The median count is wrong by least. A plausible track may stand in for a hidden piece.
             median = np.searchsorted(
-                np.cumsum(_count_chances(verdict.chances[likeliest], verdict.hidden[kind])), 0.5
+                np.cumsum(_count_chances(self.chances[likeliest], self.hidden[kind])), 0.5
             )
             taken = [
                 track
                 for track in likeliest[: min(int(median), IN_THE_BOX[KINDS[kind]])]
-                if verdict.chances[track] > 0.25
+                if self.chances[track] > 0.25
             ]
             self.present += taken
             room = IN_THE_BOX[KINDS[kind]] - len(taken)
             doubted += [
-                track for track in likeliest[len(taken) :][:room] if verdict.chances[track] > LEAST_DOUBT * 2
+                track for track in likeliest[len(taken) :][:room] if self.chances[track] > LEAST_DOUBT * 2
             ]
         self.names, self.counts = {THE_TRUNK: TRUNK}, Counter[str]()
         for group in (self.present, doubted):
@@ -90,36 +97,43 @@ class _Builder:
         self.counts[kind] += 1
         return f"{kind}{self.counts[kind]}"
 
-    def _options(self, track: int) -> list[Option]:
-        """The ways that a piece could rest on the pieces that are present, likeliest first."""
-        supports, ends = self.verdict.supports, []
-        for end in np.flatnonzero(supports.tracks == track):
-            held = zip(supports.candidates[end], self.verdict.log_odds[end], supports.legal[end], strict=True)
-            ends.append(
-                [
-                    (self.names[holder], odds)
-                    for holder, odds, legal in held
-                    if legal and (holder == THE_TRUNK or holder in self.present)
-                ]
-            )
+    def _ways(self, track: int) -> Iterator[Option]:
+        """The ways that a track could rest on the pieces that are present."""
+        verdict, dossier, ends = self.verdict, self.verdict.dossier, []
+        for end in np.flatnonzero(dossier.owners == track):
+            holders, odds = (part[end, dossier.legal[end]] for part in (dossier.candidates, verdict.log_odds))
+            held: dict[str, list[tuple[float, float]]] = {}
+            for holder, one in zip(holders, odds, strict=True):
+                leader = THE_TRUNK if holder == THE_TRUNK else verdict.leaders[holder]
+                if leader == THE_TRUNK or (leader in self.present and leader != verdict.leaders[track]):
+                    held.setdefault(self.names[leader], []).append((one, verdict.chances[holder] + 1e-9))
+            ends.append([(name, _mixed(*np.transpose(some))) for name, some in held.items()])
         ways = list(product(*ends))
         if self.kinds[track] == at.NEST:
             ways += combinations(ends[0], 2)
         ways = [way for way in ways if len(dict(way)) == len(way)]
         odds = np.array([sum(odds for _, odds in way) for way in ways])
-        chances = np.exp(odds - np.logaddexp.reduce(odds))
         bearings = None
         if self.kinds[track] == at.SHIMENAWA:
             first, second = (
                 round(float(np.degrees(np.arctan2(y, x)) % 360), 1) for x, y, _ in self.points[track, 1:]
             )
             bearings = first, second
+        for way, one in zip(ways, np.exp(odds - np.logaddexp.reduce(odds)), strict=True):
+            yield Option(float(one * (verdict.chances[track] + 1e-9)), on=tuple(dict(way)), bearings=bearings)
+
+    def _options(self, leader: int) -> list[Option]:
+        """The ways that a piece could rest, by all the readings of it, likeliest first."""
+        readings = (self.verdict.leaders == leader) & (
+            self.verdict.chances > 0.05 * self.verdict.chances[leader]
+        )
+        ways = [way for track in {leader, *np.flatnonzero(readings).tolist()} for way in self._ways(track)]
+        total = sum(way.chance for way in ways)
         # A shimenawa on the same two pieces the other way round is the same answer.
         options: dict[frozenset[str], Option] = {}
-        for way in np.argsort(-chances, kind="stable"):
-            on = tuple(dict(ways[way]))
-            first_found = options.get(frozenset(on), Option(0, on=on, bearings=bearings))
-            options[frozenset(on)] = replace(first_found, chance=first_found.chance + float(chances[way]))
+        for way in sorted(ways, key=lambda way: -way.chance):
+            first = options.get(frozenset(way.on), replace(way, chance=0))
+            options[frozenset(way.on)] = replace(first, chance=first.chance + way.chance / total)
         return sorted(options.values(), key=lambda option: -option.chance)
 
     def seat(self) -> dict[int, Option]:
@@ -155,7 +169,7 @@ class _Builder:
             name, kind, there = (
                 self.names[track],
                 KINDS[self.kinds[track]],
-                float(self.verdict.chances[track]),
+                float(self.chances[track]),
             )
             if track in seated:
                 if there < 1 - LEAST_DOUBT:
@@ -193,9 +207,9 @@ class _Builder:
         holders, doubts = [*(self.names[track] for track in twigs), TRUNK], []
         for kind in range(at.TRUNK):
             room = IN_THE_BOX[KINDS[kind]] - sum(self.kinds[track] == kind for track in seated)
-            number = min(MOST_HIDDEN if self.verdict.hidden[kind] > 0.3 else 1, room)
+            number = min(MOST_HIDDEN if self.hidden[kind] > 0.3 else 1, room)
             for turn in range(number):
-                there = float(1 - np.exp(-self.verdict.hidden[kind] / number))
+                there = float(1 - np.exp(-self.hidden[kind] / number))
                 on = tuple(
                     dict.fromkeys(
                         holders[(kind + turn + end) % len(holders)]
@@ -214,7 +228,7 @@ class _Builder:
         return doubts
 
     def notches(self) -> Doubt:
-        chances = _count_chances(self.verdict.chances[self.kinds == NOTCH], self.verdict.hidden[NOTCH])
+        chances = _count_chances(self.chances[self.kinds == NOTCH], self.hidden[NOTCH])
         # Only "none" scores, so "some" is weighed against it as a whole.
         number = 0 if chances[0] > 0.5 else 1 + int(chances[1:].argmax())
         numbers = [number, *(other for other in range(max(4, number + 2)) if other != number)]
@@ -223,8 +237,8 @@ class _Builder:
         )
 
 
-def build_tree(verdict: Verdict) -> tuple[Tree, tuple[Doubt, ...], dict[int, str]]:
-    """The tree, its doubts, and the id given to each track that either names."""
+def build_tree(verdict: Verdict) -> tuple[Tree, tuple[Doubt, ...], dict[str, Track]]:
+    """The tree, its doubts, and the track for each id that either names."""
     builder = _Builder(verdict)
     seated, notches = builder.seat(), builder.notches()
     pieces = [
@@ -236,5 +250,9 @@ def build_tree(verdict: Verdict) -> tuple[Tree, tuple[Doubt, ...], dict[int, str
     return (
         tree,
         (*builder.doubts(seated), notches),
-        {track: builder.names[track] for track, options in builder.options.items() if options},
+        {
+            builder.names[track]: verdict.tracks[track]
+            for track, options in builder.options.items()
+            if options
+        },
     )

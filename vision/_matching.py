@@ -59,7 +59,9 @@ class Track:
         return float((self.agreement * self.scores).sum())
 
 
-def claims_of(kind: int, sightings: Sequence[Sighting], least_score: float = 0) -> Claims:
+def claims_of(
+    kind: int, sightings: Sequence[Sighting], least_score: float = 0, slots: Sequence[int] = (0, 1, 2)
+) -> Claims:
     # Each source: the class, the slot that it fills, and the keypoint that stands for each point.
     sources: list[tuple[int, int, tuple[int, int, int]]] = [(at.FREE_NOTCH, 0, (at.POINT, -1, -1))]
     if kind != NOTCH:
@@ -76,7 +78,7 @@ def claims_of(kind: int, sightings: Sequence[Sighting], least_score: float = 0) 
     for photo, sighting in enumerate(sightings):
         found = sighting.found
         for label, slot, layout in sources:
-            which = np.flatnonzero((found.labels == label) & (found.scores > least_score))
+            which = np.flatnonzero((found.labels == label) & (found.scores > least_score) & (slot in slots))
             errors = np.where(
                 np.array(layout) < 0, np.inf, found.errors[which][:, layout] * sighting.field.pixel
             )
@@ -95,7 +97,7 @@ def claims_of(kind: int, sightings: Sequence[Sighting], least_score: float = 0) 
     return Claims(*(getattr(claims, part.name)[order] for part in fields(claims)))
 
 
-class _Matcher:
+class Matcher:
     def __init__(self, claims: Claims, cameras: Cameras, slack: float) -> None:
         self.claims, self.cameras = claims, cameras
         self.variances = (claims.errors**2 * 0.8 + slack**2).astype("f4")
@@ -162,7 +164,7 @@ class _Matcher:
         # Every claim gets its best partner before any gets a second, so that faint pieces are tried too.
         order = np.flatnonzero(misfit < 9)
         order = order[np.argsort(-worth[order], kind="stable")]
-        turn = np.minimum(_times_before(one[order]), _times_before(other[order]))
+        turn = np.minimum(times_before(one[order]), times_before(other[order]))
         pairs = np.c_[one, other][order[np.argsort(turn, kind="stable")[:MOST_SEEDS]]]
         return self.locate(pairs, np.ones((len(pairs), 2, 3)))
 
@@ -189,8 +191,16 @@ class _Matcher:
             )
         return points, *self.choose(points, free)[:2]
 
+    def track(self, kind: int, points: Array, chosen: Array, agreement: Array, at_first: float = 0) -> Track:
+        """`at_first` is its evidence before stronger tracks took theirs."""
+        scores = self.claims.scores[chosen] * (chosen >= 0)
+        detections = np.where(chosen >= 0, self.claims.detections[chosen], -1)
+        taken = max(0.0, at_first - float(agreement @ scores))
+        detections, agreement, scores = (part.reshape(-1, 3) for part in (detections, agreement, scores))
+        return Track(kind, points, detections, agreement, scores, taken)
 
-def _times_before(values: Array) -> Array:
+
+def times_before(values: Array) -> Array:
     order = np.argsort(values, kind="stable")
     times = np.empty(len(values), int)
     times[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
@@ -200,7 +210,7 @@ def _times_before(values: Array) -> Array:
 class _Tracker:
     """Takes the best-supported track of a kind, gives it its detections, and repeats."""
 
-    def __init__(self, kind: int, matcher: _Matcher) -> None:
+    def __init__(self, kind: int, matcher: Matcher) -> None:
         self._kind, self._matcher, self._claims = kind, matcher, matcher.claims
         self._free = np.ones(len(self._claims.scores), bool)
         self._detections = self._claims.photos * 10_000 + self._claims.detections
@@ -212,11 +222,7 @@ class _Tracker:
     def _accept(self, points: Array, chosen: Array, agreement: Array, at_first: float = 0) -> None:
         if not agreement.any():
             return
-        scores = self._claims.scores[chosen] * (chosen >= 0)
-        detections = np.where(chosen >= 0, self._claims.detections[chosen], -1)
-        taken = max(0.0, at_first - float(agreement @ scores))
-        detections, agreement, scores = (part.reshape(-1, 3) for part in (detections, agreement, scores))
-        self.tracks.append(Track(self._kind, points, detections, agreement, scores, taken))
+        self.tracks.append(self._matcher.track(self._kind, points, chosen, agreement, at_first))
         self._free[np.isin(self._detections, self._detections[chosen[chosen >= 0]])] = False
 
     def grow_from(self, photos: Array, thorough: bool) -> None:
@@ -257,20 +263,32 @@ class _Tracker:
                 self._accept(moved[0], taken[0], fit[0])
 
 
+def tracks_of(
+    kind: int, claims: Claims, cameras: Cameras, slack: float, thorough: bool = True
+) -> list[Track]:
+    """Tracks that share no detection. `slack` is in photo units."""
+    if not len(claims.scores):
+        return []
+    round_the_tree, parts = np.argsort(cameras.bearings), math.ceil(len(cameras) / SEED_PHOTOS)
+    tracker = _Tracker(kind, Matcher(claims, cameras, slack))
+    for part in range(parts):
+        tracker.grow_from(round_the_tree[part::parts], thorough)
+    if thorough:
+        tracker.add_lone()
+    return tracker.tracks
+
+
+def usual_pixel(sightings: Sequence[Sighting]) -> float:
+    return float(np.median([sighting.field.pixel for sighting in sightings]))
+
+
 def match(
     sightings: Sequence[Sighting], cameras: Cameras, slack: float, thorough: bool = True
 ) -> list[Track]:
     """`slack` is how many pixels the cameras may be out. Unless `thorough`, only plain tracks are found."""
-    pixel = float(np.median([sighting.field.pixel for sighting in sightings]))
-    round_the_tree, parts = np.argsort(cameras.bearings), math.ceil(len(cameras) / SEED_PHOTOS)
-    tracks = []
-    for kind in range(NOTCH + 1):
-        claims = claims_of(kind, sightings, 0 if thorough else PLAIN_CLAIM)
-        if len(claims.scores):
-            tracker = _Tracker(kind, _Matcher(claims, cameras, slack * pixel))
-            for part in range(parts):
-                tracker.grow_from(round_the_tree[part::parts], thorough)
-            if thorough:
-                tracker.add_lone()
-            tracks += tracker.tracks
-    return tracks
+    slack, least = slack * usual_pixel(sightings), 0 if thorough else PLAIN_CLAIM
+    return [
+        track
+        for kind in range(NOTCH + 1)
+        for track in tracks_of(kind, claims_of(kind, sightings, least), cameras, slack, thorough)
+    ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from ._cameras import TRUNK_ENDS, USUAL_FOCAL, Cameras, facing_trunk, fundamental, trunk_ends
 from ._cues import Cues
+from ._matching import usual_pixel
 from ._poses import ELEVATIONS, likely_poses
 from ._sighting import Array, Sighting
 
@@ -55,7 +56,7 @@ class Orbit:
     """The search for the cameras of two or more photos."""
 
     def __init__(self, sightings: Sequence[Sighting]) -> None:
-        self._pixel = float(np.median([sighting.field.pixel for sighting in sightings]))
+        self._pixel = usual_pixel(sightings)
         self._cues = [Cues.of(sighting) for sighting in sightings]
         self._pairings = _Pairings(self._cues)
         self._ends, errors = map(np.array, zip(*map(trunk_ends, sightings), strict=True))

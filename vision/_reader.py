@@ -7,9 +7,8 @@ import numpy as np
 from . import _landmarks as at
 from ._advice import NO_TREE, shows_a_kunugi, shows_a_tree, warnings_on
 from ._cameras import TRUNK_ENDS
-from ._evidence import Evidence
-from ._graph import build_tree, judge
-from ._judges import Judges, load_judges
+from ._graph import build_tree, verdict_on
+from ._judge import load_judge
 from ._landmarks import KINDS
 from ._matching import Track
 from ._reading import Mark, NoTreeError, Place, Reading, View
@@ -45,9 +44,11 @@ def _projection(rig: Rig, photo: int) -> tuple[tuple[float, ...], ...]:
     return tuple(map(tuple, (lens @ np.c_[camera.rotations, camera.shifts]).tolist()))
 
 
-def reading_of(sightings: Sequence[Sighting], rig: Rig, judges: Judges) -> Reading:
-    tree, doubts, names = build_tree(judge(Evidence(rig), judges))
-    pieces = {name: (rig.tracks[track], rig.tracks[track].points) for track, name in names.items()}
+def read_tree(sightings: Sequence[Sighting]) -> Reading:
+    """Read one tree from photos of it. Raises `NoTreeError`."""
+    rig = rig_of(sightings)
+    tree, doubts, tracks = build_tree(verdict_on(rig, load_judge()))
+    pieces = {name: (track, track.points) for name, track in tracks.items()}
     nothing = np.zeros((len(rig.sightings), 3))
     unseen = Track(at.TRUNK, nothing, nothing.astype(int) - 1, nothing, nothing, 0)
     trunk = next((track for track in rig.tracks if track.kind == at.TRUNK), unseen)
@@ -68,8 +69,3 @@ def reading_of(sightings: Sequence[Sighting], rig: Rig, judges: Judges) -> Readi
     ]
     views.sort(key=lambda view: view.photo)
     return Reading(tree, tuple(views), places, doubts, tuple(warnings_on(sightings, rig, views, tree)))
-
-
-def read_tree(sightings: Sequence[Sighting]) -> Reading:
-    """Read one tree from photos of it. Raises `NoTreeError`."""
-    return reading_of(sightings, rig_of(sightings), load_judges())

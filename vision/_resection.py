@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _landmarks as at
 from ._adjustment import camera_slopes
-from ._cameras import Cameras, facing_trunk, trunk_ends
+from ._cameras import Cameras, facing_trunk, lengths, trunk_ends
 from ._cues import Cues
 from ._matching import NOTCH, Track
 from ._poses import BEARINGS, ELEVATIONS
@@ -18,6 +18,19 @@ SCALES = np.exp(np.linspace(-0.3, 0.3, 7))  # by which the trunk's length in the
 BIN, BINS = 16.0, 17  # pixels in each bin of the vote on the shift, and bins across
 TRIED = 10
 SLACKS = (14, 10, 7, 5, 4, 3, 2.5)
+
+
+def _all_round(ends: Array, focal: float) -> Cameras:
+    grid = facing_trunk(ends, focal, ELEVATIONS)[:, None].swung(BEARINGS)
+    return Cameras(grid.rotations.reshape(-1, 3, 3), grid.shifts.reshape(-1, 3), grid.focals.ravel())
+
+
+def _crown(points: Array, weights: Array) -> tuple[Array, float]:
+    """The usual middle and spread of (views, n, 2) points."""
+    middles = np.average(points, 1, weights)
+    return middles.mean(axis=0), float(
+        np.average(lengths(points - middles[:, None]), 1, weights).mean()
+    ) + 1e-6
 
 
 class Resection:
@@ -38,7 +51,7 @@ class Resection:
                         )
         table = np.reshape(rows, (-1, 8))
         self._sighting, self._pixel, self._cues = sighting, sighting.field.pixel, Cues.of(sighting)
-        self._points = table[:, 2:].reshape(-1, 3)
+        self._points, self._point_weights = table[:, 2:].reshape(-1, 3), table[:, 1] ** 2 + 1e-9
         self._point, self._cue = np.nonzero(table[:, :1] == self._cues.labels)
         self._weights = table[self._point, 1] * self._cues.weights[self._cue]
         self._wanted = self._cues.points[self._cue, :, :2]
@@ -54,11 +67,21 @@ class Resection:
         crowding = np.stack([np.bincount(self._cue, row)[self._cue] for row in beliefs])
         return beliefs * beliefs / (crowding + 0.05), misses[:, :, 0], variances[:, 0]
 
-    def _guesses(self, focal: float) -> Cameras:
+    def _ends_by_crown(self, focal: float) -> Array:
+        """Where an upright trunk's ends would be, for the pieces to lie where they do and spread as far."""
+        ends = np.array([[0, 150], [0, -150]]) * self._pixel
+        for _ in range(2):
+            seen = _all_round(ends, focal)[::7].project(self._points[::2])
+            (middle, spread), (wanted_middle, wanted_spread) = (
+                _crown(seen, self._point_weights),
+                _crown(self._cues.points[None, :, 0, :2], self._cues.weights**2),
+            )
+            ends = wanted_middle + (ends - middle) * np.clip(wanted_spread / spread, 0.5, 2)
+        return ends
+
+    def _guesses(self, ends: Array, focal: float) -> Cameras:
         """The poses at which most pieces vote for one shift of the picture."""
-        ends = trunk_ends(self._sighting)[0]
-        grid = facing_trunk(ends, focal, ELEVATIONS)[:, None].swung(BEARINGS)
-        grid = Cameras(grid.rotations.reshape(-1, 3, 3), grid.shifts.reshape(-1, 3), grid.focals.ravel())
+        grid = _all_round(ends, focal)
         seen, wanted = self._seen(grid).astype("f4") / self._pixel, self._wanted.astype("f4") / self._pixel
         turn = np.square(seen[:, :, 1] - seen[:, :, 0] - (wanted[:, 1] - wanted[:, 0]))
         variance = (self._cues.errors[self._cue, 1] / self._pixel) ** 2 + 60
@@ -98,9 +121,12 @@ class Resection:
         """The best camera, and the share of the photo's strong detections that it explains."""
         if len(self._cue) < 4:
             return None
-        cameras = self._guesses(focal)
-        if start is not None:
-            cameras = Cameras.stack([start, *(cameras[number] for number in range(len(cameras)))])
+        # The trunk may be mistaken, in just the photos that need this.
+        guesses = [
+            self._guesses(ends, focal) for ends in (trunk_ends(self._sighting)[0], self._ends_by_crown(focal))
+        ]
+        starts = [some[number] for some in guesses for number in range(len(some))]
+        cameras = Cameras.stack(starts if start is None else [start, *starts])
         for slack in SLACKS:
             beliefs, misses, variances = self._beliefs(cameras, slack)
             roots = np.sqrt(beliefs / variances)[..., None]

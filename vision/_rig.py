@@ -16,6 +16,8 @@ from ._resection import Resection
 from ._sighting import Array, Sighting
 
 MOST_SEARCHED = 7  # photos whose cameras are searched for together; the others are fitted to them
+SECOND_SEARCHED = 4  # in a second search, after a first whose usual photo fits worse than POOR_FIT
+POOR_FIT = 0.48
 ARRANGEMENTS = 4  # that are tried, at most
 GOOD_FIT = 0.56  # the share of a photo's detections that a right camera plainly explains
 STRAY_FIT = 0.42  # against the usual photo of the set; one that fits worse shows something else
@@ -97,6 +99,25 @@ def _without_strays(rig: Rig) -> Rig:
     return _settled([rig.sightings[photo] for photo in kept.tolist()], rig.cameras[kept])
 
 
+def _joined(rig: Rig, later: Sequence[Sighting]) -> Rig:
+    """The rig with those of the `later` photos that fit it."""
+    focal = float(np.median(rig.cameras.focals))
+    found = [(sighting, Resection(rig.tracks, sighting).best(sighting.focal or focal)) for sighting in later]
+    placed = [(sighting, best[0]) for sighting, best in found if best is not None]
+    if not placed:
+        return rig
+    cameras = Cameras.stack(
+        [*(rig.cameras[photo] for photo in range(len(rig.cameras))), *(camera for _, camera in placed)]
+    )
+    rig = _settled([*rig.sightings, *(sighting for sighting, _ in placed)], cameras, (3, 2.5))
+    return _without_strays(_mended(rig) if len(cameras) <= MOST_SEARCHED else rig)
+
+
+def _starting_from(first: Sequence[Sighting], sightings: Sequence[Sighting]) -> Rig:
+    rig = _without_strays(_searched(first))
+    return _joined(rig, [sighting for sighting in sightings if sighting not in rig.sightings])
+
+
 def recover(sightings: Sequence[Sighting]) -> Rig:
     """The rig of these photos, without those that show something else."""
     if len(sightings) == 1:
@@ -105,19 +126,10 @@ def recover(sightings: Sequence[Sighting]) -> Rig:
         )
         return Rig(sightings, cameras, match(sightings, cameras, FINAL_SLACK))
     clearest = sorted(sightings, key=lambda sighting: -sighting.strength(*range(len(CLASSES))))
-    rig = _without_strays(_searched(clearest[:MOST_SEARCHED]))
-    if later := clearest[MOST_SEARCHED:]:
-        later += [sighting for sighting in clearest[:MOST_SEARCHED] if sighting not in rig.sightings]
-        focal = float(np.median(rig.cameras.focals))
-        found = [
-            (sighting, Resection(rig.tracks, sighting).best(sighting.focal or focal)) for sighting in later
-        ]
-        placed = [(sighting, best[0]) for sighting, best in found if best is not None]
-        cameras = Cameras.stack(
-            [*(rig.cameras[photo] for photo in range(len(rig.cameras))), *(camera for _, camera in placed)]
-        )
-        rig = _without_strays(
-            _settled([*rig.sightings, *(sighting for sighting, _ in placed)], cameras, (3, 2.5))
-        )
+    rig = _starting_from(clearest[:MOST_SEARCHED], clearest)
+    if np.median(rig.fits) < POOR_FIT and len(sightings) > SECOND_SEARCHED:
+        # One mistaken trunk can mislead the whole search.
+        surest = sorted(sightings, key=lambda sighting: trunk_ends(sighting)[1] @ (1, 0.2))
+        rig = max(rig, _starting_from(surest[:SECOND_SEARCHED], clearest), key=lambda one: one.fits.sum())
     cameras = upright(adjust(rig.sightings, rig.cameras, rig.tracks), rig.tracks)
     return Rig(rig.sightings, cameras, match(rig.sightings, cameras, FINAL_SLACK))

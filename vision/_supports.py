@@ -1,19 +1,18 @@
 """The evidence for what holds each end of each track: where things lie, and what the photos say there."""
 
+from functools import cached_property
+
 import numpy as np
 
 from . import _landmarks as at
-from ._cameras import TRUNK_ENDS
-from ._evidence import Evidence, lengths
+from ._cameras import TRUNK_ENDS, cosines, lengths
+from ._evidence import Evidence
 from ._matching import NOTCH
 from ._sighting import Array
 
-CANDIDATES = 9  # for each end: the trunk, and the nearest others
-LEAST_CHANCE = 0.02  # of a track that could hold another
+CANDIDATES = 12  # for each end: the trunk, and the nearest others
 THE_TRUNK = -1  # in place of a track's number
-PATH = np.array(
-    [0.3, 0.6]
-)  # shares of the way from an end to a candidate's centre, where the photos are asked
+PATH = (0.25, 0.55)  # shares of the way from an end to a candidate's centre, where the photos are asked
 
 
 def _to_segment(points: Array, start: Array, end: Array) -> Array:
@@ -22,31 +21,30 @@ def _to_segment(points: Array, start: Array, end: Array) -> Array:
     return points - start - share[..., None] * along
 
 
-def _cosine(one: Array, other: Array) -> Array:
-    return (one * other).sum(axis=-1) / (lengths(one) * lengths(other) + 1e-6)
-
-
 class Supports:
-    """Ends, in the order of their tracks, each with its candidates. A nest's one end is its centre."""
+    """Ends, in the order of their tracks, each with its candidates. A nest's one end is its centre.
 
-    def __init__(self, evidence: Evidence, chances: Array) -> None:
-        self._evidence, kinds = evidence, evidence.kinds
+    Only the `kept` tracks take part, and they are numbered by their positions in it.
+    """
+
+    def __init__(self, evidence: Evidence, kept: Array, chances: Array) -> None:
+        self._evidence, self._kept, kinds = evidence, kept, evidence.kinds[kept]
         slots = {at.NEST: (0,), at.SHIMENAWA: (1, 2), at.TRUNK: (), NOTCH: ()}
         ends = [(track, slot) for track, kind in enumerate(kinds) for slot in slots.get(kind, (1,))]
         self.tracks, self.slots = np.array(ends, int).reshape(-1, 2).T
-        self._spots = evidence.points[self.tracks, self.slots]
+        self._spots = evidence.points[kept[self.tracks], self.slots]
         # The trunk is the last row, which THE_TRUNK picks.
         self._kinds, self._chances = np.r_[kinds, at.TRUNK], np.r_[chances, 1]
-        self._points = np.vstack([evidence.points, [[TRUNK_ENDS.mean(axis=0), *TRUNK_ENDS]]])
+        self._points = np.vstack([evidence.points[kept], [[TRUNK_ENDS.mean(axis=0), *TRUNK_ENDS]]])
         own = kinds[self.tracks, None]
         legal = np.where(
             own <= at.LEAF, kinds == at.TWIG, (kinds < at.TRUNK) & ~((own == at.NEST) & (kinds == at.NEST))
         )
-        legal &= (np.arange(len(kinds)) != self.tracks[:, None]) & (chances > LEAST_CHANCE)
+        legal &= np.arange(len(kinds)) != self.tracks[:, None]
         far = (
             lengths(self._off(np.arange(len(kinds))[None])) / evidence.rig.span
-            + 0.25 * (kinds != at.TWIG)
-            + 0.3 * (chances < 0.5)
+            + 0.2 * (kinds != at.TWIG)
+            + 0.55 * (1 - np.sqrt(chances))
         )
         order = np.argsort(
             np.c_[np.where(legal, far, np.inf), np.full((len(ends), CANDIDATES), np.inf)],
@@ -66,12 +64,12 @@ class Supports:
     def _geometry(self) -> list[Array]:
         span, spots = self._evidence.rig.span, self._spots[:, None]
         centre, first, second = np.moveaxis(self._points[self.candidates], -2, 0)
-        own = self._evidence.points[self.tracks, None]
+        own = self._points[self.tracks, None]
         off, axis = self._off(self.candidates) / span, second - first
         size = lengths(axis) + 0.1 * span
         along = ((spots - first) * axis).sum(axis=-1) / size**2
         heading = np.where(self.slots[:, None, None] > 0, own[..., 0, :] - spots, 0)
-        nearest = np.where(self.legal & (self._chances[self.candidates] > 0.5), lengths(off), 9).min(
+        nearest = np.where(self.legal & (self._chances[self.candidates] > 0.3), lengths(off), 9).min(
             axis=1, keepdims=True
         )
         rests = np.minimum(*(lengths(own[..., end, :] - spots + off * span) for end in (1, 2))) / span
@@ -85,107 +83,77 @@ class Supports:
             np.log(size / span),
             np.log(rests + 0.05),
             along.clip(-1, 2),
+            np.tanh((own[..., 0, 2] - centre[..., 2]) / span * 2),
+            np.log(lengths(own[..., 0, :] - centre) / span + 0.05),
+            np.abs(cosines(own[..., 2, :] - own[..., 1, :], axis)),
             np.exp(-np.abs(along - 1) * 6),
-            _cosine(heading, spots - first),
-            _cosine(heading, spots - centre),
-            _cosine(heading, axis),
-            _cosine(heading, off),
+            cosines(heading, spots - first),
+            cosines(heading, spots - centre),
+            cosines(heading, axis),
+            cosines(heading, off),
             axis[..., 2] / size,
             lengths(spots[..., :2]).clip(0, 3 * span) / span,
             spots[..., 2].clip(0, 2.5),
             np.tanh((lengths(spots - (0, 0, 0.7)) - lengths(first - (0, 0, 0.7))) / span * 2),
         ]
 
-    def _votes(self) -> list[Array]:
-        """Whether the photos, asked at the spot and on the way to each candidate, name that candidate."""
+    @cached_property
+    def by_photo(self) -> Array:
+        """(photos, ends, candidates, features): whether a photo names the candidate, at the end or near."""
         evidence, kinds = self._evidence, self._kinds[self.candidates]
-        cameras, centres = evidence.rig.cameras, self._points[self.candidates, 0]
-        pixels = np.array([sighting.field.pixel for sighting in evidence.rig.sightings])[:, None, None]
-        seen = cameras.project(self._points.reshape(-1, 3)).reshape(len(cameras), -1, 3, 2)[
-            :, self.candidates
-        ]
-        sort = np.select(
-            [kinds == at.TWIG, kinds == at.TRUNK], [at.HOLDER_TWIG, at.HOLDER_TRUNK], at.HOLDER_DECORATION
-        )
-        end, candidate = np.indices(kinds.shape)
+        pixels, (end, candidate) = evidence.pixels[:, None, None], np.indices(kinds.shape)
+        seen, here = evidence.seen(self._points)[:, self.candidates], evidence.seen(self._spots)[:, :, None]
+        is_twig, is_trunk = kinds == at.TWIG, kinds == at.TRUNK
+        sort = np.select([is_twig, is_trunk], [at.HOLDER_TWIG, at.HOLDER_TRUNK], at.HOLDER_DECORATION)
 
         def ask(spots: Array) -> tuple[Array, Array, Array, Array]:
-            (points, inside), (confidences, _) = (
-                evidence.probe(part, spots) for part in ("keypoints", "confidences")
-            )
-            own = candidate if spots.shape[1] > 1 else 0
-            named = points[:, end, own, sort] - seen[..., 0, :]
-            joint = points[:, end, own, at.HOLDER_JOINT] - seen[..., 1, :]
-            misses = (
-                lengths(named) / pixels * (kinds != at.TRUNK),
-                lengths(joint) / pixels * (kinds == at.TWIG),
-            )
-            return confidences[:, end, own, sort] * inside, *misses, confidences[:, :, 0]
+            """The chance of the candidate's sort, where its centre and joint are said to be, how surely."""
+            points, confidences, inside = evidence.probe(spots, "keypoints", "confidences")
+            cell = slice(None), end, candidate % spots.shape[1]
+            centre, joint = points[(*cell, sort)], points[(*cell, at.HOLDER_JOINT)]
+            return confidences[(*cell, sort)] * inside, centre, joint, confidences[(*cell, at.HOLDER_JOINT)]
+
+        def misses(centre: Array, joint: Array) -> tuple[Array, Array]:
+            to_centre, to_joint = lengths(centre - seen[..., 0, :]), lengths(joint - seen[..., 1, :])
+            return to_centre / pixels * ~is_trunk, to_joint / pixels * is_twig
 
         def naming(chance: Array, centre: Array, joint: Array, reach: float) -> Array:
-            return chance / (1 + (centre / reach) ** 2 + (joint / reach / 1.3) ** 2)
+            to_centre, to_joint = misses(centre, joint)
+            return chance / (1 + (to_centre / reach) ** 2 + (to_joint / reach / 1.3) ** 2)
 
-        chance, centre, joint, confidences = ask(self._spots[:, None])
-        heat = evidence.own_heat[:, self.tracks, self.slots, None]
-        trust = (heat + 0.03) ** 1.5
-        trust /= trust.sum(axis=0)
-        keen = trust * (confidences[..., at.HOLDER_JOINT, None] + 0.01)
-        keen /= keen.sum(axis=0)
-        named = naming(chance, centre, joint, 18) * self.legal * self._chances[self.candidates]
-        share = (trust * named**2 / (np.square(named).sum(axis=2, keepdims=True) + 1e-4)).sum(axis=0)
-        columns = [
-            share,
-            np.log(share + 0.01) / 2,
-            share - share.max(axis=1, keepdims=True),
-            named.max(axis=0),
-            heat.mean(axis=0),
+        chance, centre, joint, sureness = ask(self._spots[:, None])
+        named = naming(chance, centre, joint, 18) * self.legal
+        heat = np.sqrt(evidence.own_heat[:, self._kept[self.tracks], self.slots, None])
+        share = named**2 / (np.square(named).max(axis=2, keepdims=True) + 1e-3)
+        columns = [share, share * heat, named, named * heat, heat, chance, sureness]
+        columns += [naming(chance, centre, joint, 8), *(np.log1p(miss / 8) for miss in misses(centre, joint))]
+        for said, point, counts in ((centre, seen[..., 0, :], ~is_trunk), (joint, seen[..., 1, :], is_twig)):
+            columns += [cosines((said - here) / pixels[..., None], point - here) * counts]
+            columns += [np.log1p(lengths(way - here) / pixels / 20) * counts for way in (said, point)]
+        # What lies near an end in every photo may hold it; what lies near it in a few only misleads those.
+        gaps = [
+            lengths(
+                _to_segment(here / pixels[..., None], *(seen[..., p, :] / pixels[..., None] for p in (0, e)))
+            )
+            for e in (1, 2)
         ]
-        columns += [
-            (trust * confidences[..., holder, None]).sum(axis=0) for holder in (*at.HOLDERS, at.HOLDER_JOINT)
-        ]
-        for value in (
-            chance,
-            np.log(chance + 0.01) / 2,
-            np.log1p(centre / 8),
-            np.log1p(joint / 8),
-            *(naming(chance, centre, joint, reach) for reach in (10, 30)),
-        ):
-            columns += [(trust * value).sum(axis=0), (keen * value).sum(axis=0)]
-        towards = np.where(
-            (kinds == at.TRUNK)[..., None], (self._spots * (0, 0, 0.85)).clip(0, 1)[:, None], centres
-        )
+        columns.append(np.log1p(np.minimum(*gaps) / 8))
+        on_trunk = (self._spots * (0, 0, 0.85)).clip(0, 1)[:, None]
+        towards = np.where(is_trunk[..., None], on_trunk, self._points[self.candidates, 0])
         for part in PATH:
             chance, centre, joint, _ = ask(self._spots[:, None] * (1 - part) + towards * part)
-            columns += [chance.mean(axis=0), naming(chance, centre, joint, 20).mean(axis=0)]
-        return columns
+            columns += [chance, naming(chance, centre, joint, 20)]
+        return np.stack(np.broadcast_arrays(*columns), axis=-1, dtype="f4")
 
     def evidence(self) -> Array:
         """(ends, candidates, features)"""
         own, kinds = self._kinds[self.tracks, None], self._kinds[self.candidates]
+        trust = self._evidence.own_heat[:, self._kept[self.tracks], self.slots, None, None] ** 1.5 + 0.005
         columns = [
             *(own == kind for kind in range(at.TRUNK)),
             *(kinds == kind for kind in range(at.TRUNK + 1)),
-            *self._evidence.setting[[0, 1, 4, 5]],
-            np.log(self._chances[self.candidates] + 0.01),
-            self._chances[self.tracks, None],
+            self.slots[:, None] == 2,
             *self._geometry(),
-            *self._votes(),
+            *np.moveaxis((self.by_photo * trust).sum(axis=0) / trust.sum(axis=0), -1, 0),
         ]
-        return np.stack(np.broadcast_arrays(*columns), axis=-1).astype("f4")
-
-    def summary(self, log_odds: Array) -> tuple[Array, Array]:
-        """For each track: how well its ends are held, and how many slotted and other pieces it holds."""
-        count = len(self._evidence.kinds)
-        totals = np.logaddexp.reduce(log_odds, axis=1)
-        held = np.c_[np.full(count, 9.0), np.full(count, -9.0)]
-        np.minimum.at(held[:, 0], self.tracks, totals)
-        np.maximum.at(held[:, 1], self.tracks, totals)
-        # Were a candidate surely there, how much of each end would it take?
-        boosted = log_odds - np.log(self._chances[self.candidates] + 0.01)
-        shares = np.exp(boosted - np.logaddexp(totals[:, None], boosted)) * self._chances[self.tracks, None]
-        slotted = (self._kinds[self.tracks] <= at.LEAF)[:, None]
-        holding = [
-            np.bincount(self.candidates.ravel() % (count + 1), (shares * among).ravel(), count + 1)[:count]
-            for among in (slotted, ~slotted)
-        ]
-        return held.clip(-9, 9) / 4, np.log1p(np.column_stack(holding) * 2)
+        return np.stack(np.broadcast_arrays(*columns), axis=-1, dtype="f4")

@@ -1,0 +1,66 @@
+"""The arithmetic of training: the quick convolution, and the judge's fitting."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+
+from kunugi.datasets._answers import Answers, identify, true_sighting
+from kunugi.models._calibration import Apprentice, fit, fit_glimpse
+from kunugi.models._cases import Case, glimpse_of, rigs_of
+from kunugi.models._winograd import use_winograd
+from kunugi.vision._dossier import Dossier
+from kunugi.vision._evidence import Evidence
+from kunugi.vision._judge import Judge, chance, load_judge, save_judge
+
+
+@pytest.mark.parametrize("size", [(12, 18), (9, 6), (7, 6)])
+def test_winograd_gives_the_plain_convolution_and_its_gradients(size):
+    torch.manual_seed(0)
+    plain = torch.nn.Conv2d(5, 4, 3, padding=1, bias=False)
+    use_winograd(quick := copy.deepcopy(plain))
+    pixels, pull = torch.randn(2, 5, *size, requires_grad=True), torch.randn(2, 4, *size)
+    assert type(quick) is not type(plain)
+    torch.testing.assert_close(
+        *(
+            [one(pixels), *torch.autograd.grad(one(pixels), (pixels, one.weight), pull)]
+            for one in (quick, plain)
+        ),
+        atol=2e-3,
+        rtol=1e-3,
+    )
+
+
+def test_a_true_piece_goes_to_one_track_only():
+    misses = np.array([[0.2, 5], [0.3, 5], [5, 1.2]])
+    assert identify(misses, np.zeros(3)).tolist() == [0, -1, -1]
+    assert identify(misses, np.array([0, 0.3, 0])).tolist() == [-1, 0, -1]
+
+
+@pytest.fixture(scope="module")
+def read(rendered):
+    answers = Answers(rendered[0])
+    sightings = [true_sighting(example) for example in list(answers.examples.values())[::3]]
+    return Evidence(next(rigs_of(sightings, answers))), answers
+
+
+def test_fitting_can_go_on_from_the_shipped_judge(read):
+    shipped = load_judge()
+    dossier = Dossier.of(read[0], chance(shipped.glimpse(read[0].alone)))
+    again = Apprentice.after(shipped, [Case.of(*read, shipped)]).finished()
+    assert again.opinions(dossier)[-1].presence == pytest.approx(
+        shipped.opinions(dossier)[-1].presence, abs=0.01
+    )
+
+
+def test_a_new_judge_learns_a_tree_and_keeps_it_when_saved(read, tmp_path):
+    glimpse = fit_glimpse([glimpse_of(*read)], steps=60)
+    case = Case.of(*read, glimpse)
+    apprentice = Apprentice.after(glimpse, [case])
+    first, *_, last = fit(apprentice, [case], 60)
+    assert last < first / 3
+    save_judge(Judge({**glimpse.weights, **apprentice.finished().weights}), tmp_path / "judge.npz")
+    presence = load_judge(tmp_path / "judge.npz").opinions(case.dossier)[-1].presence
+    real = identify(case.misses, chance(presence)) >= 0
+    assert presence[real].mean() > presence[~real].mean() + 2
