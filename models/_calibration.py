@@ -1,7 +1,7 @@
 """Fit the judge, on simulated trees whose answers are known."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits, poisson_nll_lo
 from ..datasets._answers import identify
 from ..vision._dossier import Dossier
 from ..vision._judge import IMPOSSIBLE, Judge, Opinion
+from ..vision._matching import NOTCH
 from ..vision._sighting import Array
 from ._cases import Case
 from ._optimiser import orthogonalised
 
 CASES_A_STEP = 4
 RATE, DECAY, DROPOUT = 0.004, 1.0, 0.1
+DROPOUT_SHARE = 0.8  # of the steps; the rest, without it, set the chances right
 NOISE = 0.3  # on the evidence, in its own spreads, so that trees are not learnt by heart
 PREFERENCE = 0.3  # for the track that the judge believes, when several could stand for one piece
 # The layers that take raw evidence, and the part of a dossier that each takes.
@@ -37,6 +39,7 @@ class Apprentice(Judge):
     weights: dict[str, Tensor] = field(default_factory=dict)
     library: Any = torch
     scales: dict[str, tuple[Tensor, Tensor]] = field(default_factory=dict)  # a mean and a spread
+    dropout: float = 0  # the share of each layer's units that are left out
 
     @classmethod
     def after(cls, judge: Judge, cases: Sequence[Case]) -> "Apprentice":
@@ -73,9 +76,9 @@ class Apprentice(Judge):
         )
 
     def ramp(self, values: Tensor) -> Tensor:
-        if not torch.is_grad_enabled():
+        if not self.dropout:
             return values.relu()
-        return values.relu() * ((torch.rand(values.shape[-1]) > DROPOUT) / (1 - DROPOUT))
+        return values.relu() * ((torch.rand(values.shape[-1]) > self.dropout) / (1 - self.dropout))
 
     def finished(self) -> Judge:
         weights = {name: weight.detach().clone() for name, weight in self.weights.items()}
@@ -85,16 +88,16 @@ class Apprentice(Judge):
         return Judge({name: weight.numpy() for name, weight in weights.items()})
 
 
-def _descend(weights: Mapping[str, Tensor], loss: Callable[[], Tensor], steps: int) -> Iterator[float]:
+def _descend(weights: Mapping[str, Tensor], loss: Callable[[int], Tensor], steps: int) -> Iterator[float]:
     """Muon for the hidden matrices and Adam for the rest. Yields each step's loss."""
-    loss()  # makes the layers
+    loss(0)  # makes the layers
     momenta = {one: torch.zeros_like(one) for one in weights.values() if one.ndim == 2 and min(one.shape) > 8}
     adam = torch.optim.Adam(
         [one for one in weights.values() if one not in momenta], betas=(0.9, 0.98), fused=True
     )
     for step in range(steps):
         rate = RATE * min((step + 1) / 30, 1, (1 - step / steps) / 0.7)
-        (value := loss()).backward()
+        (value := loss(step)).backward()
         adam.param_groups[0]["lr"] = rate
         adam.step()
         adam.zero_grad()
@@ -114,7 +117,7 @@ def fit_glimpse(glimpses: Sequence[tuple[Array, Array]], steps: int = 2000) -> J
     apprentice, inputs, wanted = Apprentice(), torch.tensor(alone), torch.tensor(real).float()
     apprentice.standardise("glimpse.1", [alone])
 
-    def loss() -> Tensor:
+    def loss(_: int) -> Tensor:
         batch = torch.randint(len(inputs), (256,))
         return binary_cross_entropy_with_logits(apprentice.glimpse(inputs[batch].float()), wanted[batch])
 
@@ -131,6 +134,12 @@ def _support_loss(log_odds: Tensor, weights: Tensor, right: Tensor, is_nest: Ten
     # Only differences matter for the choice. The second part keeps the odds themselves meaningful.
     alone = binary_cross_entropy_with_logits(log_odds, right.float(), reduction="none").sum(dim=1)
     return (total - (log_odds * right).sum(dim=1)) * right.any(dim=1) + 0.15 * alone
+
+
+def _full_trunk_loss(notches: Tensor, hidden: Tensor, is_full: bool) -> Tensor:
+    """Only whether the trunk has any free notch scores, so that is fitted directly too."""
+    surprise = torch.nn.functional.softplus(notches).sum() + hidden.exp() + 1e-4
+    return 2 * (surprise if is_full else -torch.log(-torch.expm1(-surprise)))
 
 
 def case_losses(apprentice: Apprentice, case: Case) -> list[Opinion]:
@@ -150,7 +159,8 @@ def case_losses(apprentice: Apprentice, case: Case) -> list[Opinion]:
         Opinion(
             binary_cross_entropy_with_logits(presence, real, reduction="sum"),
             _support_loss(supports, weights, right, dossier.slots == 0) @ asked,
-            poisson_nll_loss(hidden, missing, reduction="sum") / 2,
+            poisson_nll_loss(hidden, missing, reduction="sum") / 2
+            + _full_trunk_loss(presence[dossier.kinds == NOTCH], hidden[NOTCH], case.counts[NOTCH] == 0),
         )
         for presence, supports, hidden in opinions
     ]
@@ -161,10 +171,13 @@ def fit(apprentice: Apprentice, cases: Sequence[Case], steps: int, seed: int = 0
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
 
-    def loss() -> Tensor:
-        total = torch.zeros(())
+    def loss(step: int) -> Tensor:
+        total, learner = (
+            torch.zeros(()),
+            replace(apprentice, dropout=DROPOUT * (step < steps * DROPOUT_SHARE)),
+        )
         for number in rng.integers(len(cases), size=CASES_A_STEP):
-            *earlier, last = (sum(losses) for losses in case_losses(apprentice, cases[number]))
+            *earlier, last = (sum(losses) for losses in case_losses(learner, cases[number]))
             total = total + last + sum(earlier) * 0.2
         return total / CASES_A_STEP
 

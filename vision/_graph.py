@@ -60,6 +60,16 @@ def _mixed(log_odds: Array, weights: Array) -> float:
     return float(np.logaddexp.reduce(log_odds + np.log(weights / weights.sum())))
 
 
+def _runners_up(options: Sequence[Option], taken: Option) -> list[Option]:
+    """The likeliest few of the other options, which stand for all the others and share their chance."""
+    others = [option for option in options if option != taken][: MOST_OPTIONS - 1]
+    others = [option for number, option in enumerate(others) if number == 0 or option.chance > LEAST_DOUBT]
+    if not others or 1 - taken.chance < LEAST_DOUBT:
+        return []
+    scale = (1 - taken.chance) / sum(option.chance for option in others)
+    return [replace(option, chance=option.chance * scale) for option in others]
+
+
 class _Builder:
     def __init__(self, verdict: Verdict) -> None:
         self.verdict, self.kinds = verdict, verdict.dossier.kinds
@@ -176,14 +186,9 @@ class _Builder:
                     doubts.append(
                         Doubt("present", (Option(there, True), Option(1 - there, False)), name, kind)
                     )
-                others = [
-                    option for option in options if option != seated[track] and option.chance > LEAST_DOUBT
-                ][: MOST_OPTIONS - 1]
-                if others:
-                    rest = max(seated[track].chance, 1 - sum(option.chance for option in others))
-                    doubts.append(
-                        Doubt("support", (replace(seated[track], chance=rest), *others), name, kind)
-                    )
+                if others := _runners_up(options, seated[track]):
+                    standing = replace(seated[track], chance=1 - sum(option.chance for option in others))
+                    doubts.append(Doubt("support", (standing, *others), name, kind))
             elif options:
                 doubts.append(
                     Doubt(

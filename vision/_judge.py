@@ -30,6 +30,14 @@ class Opinion(NamedTuple):
     hidden: Any  # (kinds,) the log of how many pieces are expected to have no track
 
 
+class _Holding(NamedTuple):
+    supports: Any  # the state of each end and candidate
+    log_odds: Any
+    at_end: Any  # what each end learns of its holder
+    loads: Any  # what each candidate learns of the end, as far as it would hold it were it surely there
+    on_trunk: Any  # (ends, 1) the chance that each is real and rests on the trunk
+
+
 def chance(log_odds: Any, library: ModuleType = np) -> Any:
     return 0.5 + 0.5 * library.tanh(log_odds / 2)
 
@@ -55,83 +63,86 @@ class Judge:
     def _normed(self, state: Any) -> Any:
         return state * ((state * state).mean(-1)[..., None] + 1e-4) ** -0.5
 
-    def _pooled(self, name: str, by_photo: Any, context: Any, width: int) -> Any:
-        each = self.ramp(
-            self.layer(f"{name}.photo", by_photo, width) + self.layer(f"{name}.all", context, width)
-        )
-        return self._joined(each.mean(0), self.library.amax(each, 0))
-
     def glimpse(self, alone: Any) -> Any:
         """Log odds that each track lies on a real piece, by its own evidence."""
-        return self.layer("glimpse.3", self._unit("glimpse.2", self._unit("glimpse.1", alone, 96), 48), 1)[
-            :, 0
-        ]
+        hidden = self._unit("glimpse.2", self._unit("glimpse.1", alone, 96), 48)
+        return self.layer("glimpse.3", hidden, 1)[:, 0]
+
+    def _taken_in(self, name: str, overall: Any, by_photo: Any, width: int, photo_width: int) -> Any:
+        state = self._unit(name, overall, width)
+        each = self.layer(f"{name}.photo", by_photo, photo_width) + self.layer(
+            f"{name}.all", state, photo_width
+        )
+        each = self.ramp(each)
+        return self._unit(
+            f"{name}.joined", self._joined(state, each.mean(0), self.library.amax(each, 0)), width
+        )
+
+    def _holding(self, turn: int, dossier: Dossier, state: Any, there: Any, supports: Any) -> _Holding:
+        xp, layer = self.library, self.layer
+        # The trunk is the last row, which THE_TRUNK picks.
+        holder, holder_there = (
+            xp.concatenate([part, xp.ones_like(part[:1])])[dossier.candidates]
+            for part in (layer(f"{turn}.holder", state, PAIR_WIDTH), there)
+        )
+        held = layer(f"{turn}.held", state, PAIR_WIDTH)[dossier.owners][:, None]
+        news = layer(f"{turn}.support", self._normed(supports), PAIR_WIDTH) + holder + held
+        supports = supports + self.ramp(news)
+        pairs = self._normed(supports)
+        log_odds = xp.where(dossier.legal, layer(f"{turn}.odds", pairs, 1)[..., 0] * 3, IMPOSSIBLE)
+        odds = xp.exp(log_odds.clip(IMPOSSIBLE, 20))
+        total = (odds * holder_there).sum(1)[:, None] + 0.05
+        at_end = ((odds * holder_there / total)[..., None] * pairs).sum(1)
+        at_end = self._unit(f"{turn}.end", self._joined(at_end, xp.log(total)), PAIR_WIDTH)
+        claims = odds / (total + odds * (1 - holder_there)) * there[dossier.owners][:, None]
+        loads = (claims[..., None] * pairs).reshape(-1, PAIR_WIDTH)
+        return _Holding(supports + at_end[:, None] / 2, log_odds, at_end, loads, claims[:, :1])
+
+    def _against(self, turn: int, rivals: Any, rivalries: Any, state: Any, presence: Any) -> Any:
+        """What its rivals say to each track."""
+        xp, layer = self.library, self.layer
+        own, other = (layer(f"{turn}.{side}", state, PAIR_WIDTH) for side in ("own", "rival"))
+        lead = xp.tanh(presence[rivals] - presence[:, None])[..., None]
+        each = (
+            layer(f"{turn}.rivalry", self._joined(rivalries, lead), PAIR_WIDTH) + own[:, None] + other[rivals]
+        )
+        each = self.ramp(each) * chance(presence, xp)[rivals][..., None]
+        return self._joined(each.sum(1) / 2, xp.amax(each, 1))
+
+    def _by_kind(self, turn: int, members: Any, state: Any, there: Any, on_trunk: Any) -> Any:
+        """What each kind, and the whole tree, is like."""
+        xp, layer, joined = self.library, self.layer, self._joined
+        counts, wavering = (members @ part[:, None] for part in (there, there * (1 - there)))
+        usual = members @ (state * there[:, None]) / (counts + 0.5)
+        tallies = joined(counts / 6, wavering / 2, members @ on_trunk / 2)
+        overall = joined(self._unit(f"{turn}.overall", usual, 8), tallies).reshape(1, -1)
+        own = layer(f"{turn}.kind", joined(usual, tallies, xp.eye(NOTCH + 1, dtype=xp.float32)), 32)
+        return self.ramp(own + layer(f"{turn}.tree", overall, 32))
 
     def opinions(self, dossier: Dossier) -> list[Opinion]:
         """One after each round. The last counts."""
-        xp, unit, layer, joined, normed = self.library, self._unit, self.layer, self._joined, self._normed
-        owners, candidates, rivals = dossier.owners, dossier.candidates, dossier.rivals
+        xp, layer = self.library, self.layer
         numbers, kinds = xp.arange(len(dossier.kinds))[:, None], xp.arange(NOTCH + 1)[:, None]
-        owns, holds, members = (
-            xp.asarray(table, dtype=xp.float32)
-            for table in (owners == numbers, candidates.reshape(-1) == numbers, dossier.kinds == kinds)
+        tables = dossier.owners == numbers, dossier.candidates.reshape(-1) == numbers, dossier.kinds == kinds
+        owns, holds, members = (xp.asarray(table, dtype=xp.float32) for table in tables)
+        tracks = self._taken_in(
+            "tracks", dossier.tracks, dossier.tracks_by_photo, TRACK_WIDTH, 2 * PHOTO_WIDTH
         )
-        tracks = unit("tracks", dossier.tracks, TRACK_WIDTH)
-        pooled = self._pooled("tracks", dossier.tracks_by_photo, tracks, 2 * PHOTO_WIDTH)
-        tracks = unit("tracks.joined", joined(tracks, pooled), TRACK_WIDTH)
-        supports = unit("supports", dossier.supports, PAIR_WIDTH)
-        pooled = self._pooled("supports", dossier.supports_by_photo, supports, PHOTO_WIDTH)
-        supports = unit("supports.joined", joined(supports, pooled), PAIR_WIDTH)
-        rivalries = unit("rivalries", dossier.rivalries, PAIR_WIDTH)
+        supports = self._taken_in(
+            "supports", dossier.supports, dossier.supports_by_photo, PAIR_WIDTH, PHOTO_WIDTH
+        )
+        rivalries = self._unit("rivalries", dossier.rivalries, PAIR_WIDTH)
         presence, opinions = layer("presence", tracks, 1)[:, 0], []
         for turn in range(ROUNDS):
-            state, there = normed(tracks), chance(presence, xp)
-            # The trunk is the last row, which THE_TRUNK picks.
-            holder, holder_there = (
-                xp.concatenate([part, xp.ones_like(part[:1])])[candidates]
-                for part in (layer(f"{turn}.holder", state, PAIR_WIDTH), there)
-            )
-            held = layer(f"{turn}.held", state, PAIR_WIDTH)[owners][:, None]
-            supports = supports + self.ramp(
-                layer(f"{turn}.support", normed(supports), PAIR_WIDTH) + holder + held
-            )
-            pairs = normed(supports)
-            log_odds = xp.where(dossier.legal, layer(f"{turn}.odds", pairs, 1)[..., 0] * 3, IMPOSSIBLE)
-            odds = xp.exp(log_odds.clip(IMPOSSIBLE, 20))
-            total = (odds * holder_there).sum(1)[:, None] + 0.05
-            at_end = ((odds * holder_there / total)[..., None] * pairs).sum(1)
-            at_end = unit(f"{turn}.end", joined(at_end, xp.log(total)), PAIR_WIDTH)
-            supports = supports + at_end[:, None] / 2
-            # Were a candidate surely there, how much of each real end would it take?
-            claims = odds / (total + odds * (1 - holder_there)) * there[owners][:, None]
-            burden = holds @ (claims[..., None] * pairs).reshape(-1, PAIR_WIDTH)
-
-            sides = (
-                layer(f"{turn}.own", state, PAIR_WIDTH)[:, None]
-                + layer(f"{turn}.rival", state, PAIR_WIDTH)[rivals]
-            )
-            lead = xp.tanh(presence[rivals] - presence[:, None])[..., None]
-            against = self.ramp(layer(f"{turn}.rivalry", joined(rivalries, lead), PAIR_WIDTH) + sides)
-            against = against * there[rivals][..., None]
-
-            counts, wavering = (members @ part[:, None] for part in (there, there * (1 - there)))
-            by_kind = joined(members @ (state * there[:, None]) / (counts + 0.5), counts / 6, wavering / 2)
-            overall = unit(f"{turn}.overall", by_kind, 8).reshape(1, -1)
-            by_kind = layer(f"{turn}.kind", joined(by_kind, xp.eye(NOTCH + 1, dtype=xp.float32)), 32)
-            by_kind = self.ramp(by_kind + layer(f"{turn}.tree", overall, 32))
-
-            news = (
-                state,
-                owns @ at_end,
-                burden / 2,
-                against.sum(1) / 2,
-                xp.amax(against, 1),
-                by_kind[dossier.kinds],
-            )
+            state, there = self._normed(tracks), chance(presence, xp)
+            supports, log_odds, at_end, loads, on_trunk = self._holding(turn, dossier, state, there, supports)
+            against = self._against(turn, dossier.rivals, rivalries, state, presence)
+            by_kind = self._by_kind(turn, members, state, there, owns @ on_trunk)
+            news = self._joined(state, owns @ at_end, holds @ loads / 2, against, by_kind[dossier.kinds])
             tracks = tracks + layer(
-                f"{turn}.update", unit(f"{turn}.news", joined(*news), TRACK_WIDTH), TRACK_WIDTH
+                f"{turn}.update", self._unit(f"{turn}.news", news, TRACK_WIDTH), TRACK_WIDTH
             )
-            presence = layer(f"{turn}.presence", normed(tracks), 1)[:, 0] * 2
+            presence = layer(f"{turn}.presence", self._normed(tracks), 1)[:, 0] * 2
             opinions.append(Opinion(presence, log_odds, layer(f"{turn}.hidden", by_kind, 1)[:, 0] - 1))
         return opinions
 
