@@ -1,5 +1,6 @@
 """A whole training run: gather data, hold some back, train, export, and compare with the start."""
 
+import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -21,7 +22,8 @@ from ._training import Mix, Progress, train
 TREES_A_MINUTE = 36  # of the budget; on two cores, rendering them takes an eighth of it
 FEWEST_TREES = 4
 HELD_BACK_SHARE, MOST_HELD_BACK = 0.1, 16  # of the trees in each source
-OVERHEAD_SHARE = 0.2  # of the budget, for rendering and measuring
+MEASURING_SHARE = 0.06  # of the budget, for the export and the comparison
+MOST_RENDERING_SHARE = 0.5  # on a slower machine, the budget is overrun rather than training cut further
 TUNING_PACE = 0.5  # of the full learning rate
 # Each source's weight among the crops. General trees keep the model from forgetting other boxes.
 SHARES = {"photos": 0.3, "box": 0.8, "simulated": 0.5, "general": 0.2}
@@ -122,6 +124,7 @@ def error_rate(detector: Detector, examples: Sequence[Example]) -> float:
 
 def run(plan: Plan, watch: Watch, report: Callable[[Progress, float], None]) -> tuple[list[Comparison], bool]:
     """Finish a plan. Gives comparisons, the user's own first, and whether it had their photos."""
+    began = time.monotonic()
     plan.out.mkdir(parents=True, exist_ok=True)
     if plan.start is not None:
         read_stored(plan.start)  # so that a wrong path is reported before any rendering
@@ -129,9 +132,10 @@ def run(plan: Plan, watch: Watch, report: Callable[[Progress, float], None]) -> 
     splits = {name: hold_back(sources[name]) for name in SHARES if name in sources}
     mix: Mix = [(training, SHARES[name]) for name, (training, _) in splits.items()]
     tuning = plan.start is not None and ("photos" in sources or "box" in sources)
-    seconds = plan.minutes * 60 * (1 - OVERHEAD_SHARE if "simulated" not in sources or plan.box else 1)
+    seconds = plan.minutes * 60 * (1 - MEASURING_SHARE)
+    spent = min(time.monotonic() - began, seconds * MOST_RENDERING_SHARE)
     for progress in train(
-        plan.first_checkpoint, mix, plan.checkpoint, seconds, TUNING_PACE if tuning else 1, plan.seed
+        plan.first_checkpoint, mix, plan.checkpoint, seconds, TUNING_PACE if tuning else 1, plan.seed, spent
     ):
         report(progress, seconds)
     training = [example for examples, _ in mix for example in examples]

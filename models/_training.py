@@ -114,10 +114,19 @@ class _Run:
 
 
 def train(
-    start: Callable[[], Checkpoint], mix: Mix, saved: Path, seconds: float, pace: float = 1, seed: int = 0
+    start: Callable[[], Checkpoint],
+    mix: Mix,
+    saved: Path,
+    seconds: float,
+    pace: float = 1,
+    seed: int = 0,
+    spent: float = 0,
 ) -> Iterator[Progress]:
-    """Train for `seconds` in all, going on from `saved` if it exists, and keep that file up to date."""
-    done = read_stored(saved).get("seconds", 0) if saved.exists() else 0
+    """Train for `seconds` in all, going on from `saved` if it exists, and keep that file up to date.
+
+    A new run counts the seconds already `spent` on its data.
+    """
+    done = read_stored(saved).get("seconds", 0) if saved.exists() else spent
     if done >= seconds:
         return
     run = _Run(load_checkpoint(saved) if saved.exists() else start(), seconds, done, pace)

@@ -91,11 +91,11 @@ def test_the_shipped_model_is_the_shipped_checkpoint(examples, tmp_path):
 def test_a_stopped_run_goes_on_where_it_was(examples, tmp_path):
     saved, first = tmp_path / "run.pt", load_checkpoint(SHIPPED_CHECKPOINT)
     crops, weights = first.crops, first.network.model[-1].cv3[0].weight.clone()
-    run = train(lambda: first, [(examples, 1)], saved, 1000)
+    run = train(lambda: first, [(examples, 1)], saved, 1000, spent=400)
     next(progress for progress in run if progress.crops > crops)
     run.close()
     stopped = read_stored(saved)
-    assert stopped["crops"] > crops and 0 < stopped["seconds"] < 1000
+    assert stopped["crops"] > crops and 400 < stopped["seconds"] < 1000
     assert not torch.equal(load_checkpoint(saved).network.model[-1].cv3[0].weight, weights)
     assert list(train(None, [(examples, 1)], saved, stopped["seconds"])) == []
     list(train(None, [(examples, 1)], saved, stopped["seconds"] + 0.1))
