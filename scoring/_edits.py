@@ -9,6 +9,8 @@ from ._tree import SHIMENAWA, TRUNK, Piece, Tree, TreeError, has_right_support_c
 
 Doubts = tuple[Doubt, ...]
 
+_NOTHING = ""  # in place of a support: no piece has this id
+
 # What to offer where the photos gave no opinion at all.
 OPEN_FACTS = (
     Doubt("notches", tuple(Option(0.2, number=number) for number in range(5))),
@@ -65,7 +67,7 @@ class Draft:
             legal = (name for name in others if name not in kept and self.can_hold(name, piece))
             if piece.kind == SHIMENAWA:
                 on = []
-                for end in [*dict.fromkeys(piece.on), "", ""][:2]:
+                for end in [*dict.fromkeys(piece.on), _NOTHING, _NOTHING][:2]:
                     support = end if end in kept else next(legal, None)
                     if support is None:
                         return False
@@ -88,6 +90,16 @@ class Draft:
             if name in self.pieces and not self.seat(self.pieces[name], spares):
                 self.remove(name)
 
+    def move(self, piece: Piece) -> None:
+        """Give a piece other supports. Any of them that it held up first moves down to what held it."""
+        spares = self.pieces[piece.id].on
+        for name in list(self.below(piece.on)):
+            if (held := self.pieces.get(name)) and piece.id in held.on:
+                self.seat(
+                    replace(held, on=tuple(_NOTHING if one == piece.id else one for one in held.on)), spares
+                )
+        self.seat(piece, spares)
+
     def choose(self, doubt: Doubt, option: Option) -> None:
         """Make the tree agree with one option, as nearly as the rules of placement allow."""
         if doubt.topic == "notches":
@@ -96,7 +108,7 @@ class Draft:
             self.loop_around_trunk = option.present
         elif doubt.topic == "support":
             if piece := self.pieces.get(doubt.piece):
-                self.seat(_placed(piece.id, piece.kind, option), piece.on)
+                self.move(_placed(piece.id, piece.kind, option))
         elif not option.present:
             self.remove(doubt.piece)
         elif doubt.piece not in self.pieces:

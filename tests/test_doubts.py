@@ -79,6 +79,22 @@ def test_resting_on_a_doubted_piece_confirms_it():
 
 
 @pytest.mark.parametrize(
+    ("before", "piece", "holder", "after"),
+    [
+        ("t1:T t2:t1", "t1", "t2", "t1:t2 t2:T"),
+        ("t1:T t2:t1 t3:t2 t4:t3 f1:t2", "t2", "t4", "t1:T t2:t4 t3:t1 t4:t3 f1:t2"),
+        ("t1:T t2:T l1:t1 s1:l1,t2", "l1", "s1", "t1:T t2:T l1:s1 s1:t1,t2"),
+    ],
+)
+def test_an_answer_can_put_a_piece_on_what_it_seemed_to_hold(before, piece, holder, after):
+    tree = grow(before)
+    [standing] = next(one.on for one in tree.pieces if one.id == piece)
+    assert apply_answer(tree, [maybe_on(piece, standing, holder, 0.3)], f"support:{piece}", 1)[0] == grow(
+        after
+    )
+
+
+@pytest.mark.parametrize(
     ("before", "gone", "after"),
     [
         ("t1:T t2:t1 t3:t2 f1:t2", "t2", "t1:T t3:t1 f1:t1"),
