@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from kunugi.datasets._accuracy import figures, geometry_tallies, score_tallies
 from kunugi.datasets._answers import Answers, true_sighting
 from kunugi.scoring import Piece, Tree, score
+from kunugi.scoring._edits import apply_answer
 from kunugi.vision._cameras import TRUNK_ENDS, facing_trunk, fundamental
 from kunugi.vision._graph import build_tree, verdict_on
 from kunugi.vision._judge import load_judge
@@ -127,6 +128,22 @@ def test_any_verdict_gives_a_legal_tree_and_sound_doubts(verdict, seed, spread):
         )
     questions = score(tree, "lighting,green,singing,hallowed,colossus", doubts=doubts).questions
     assert len({question.text for question in questions}) == len(questions)
+
+
+def test_a_doubted_twig_is_offered_as_the_holder_of_what_rests_on_it(verdict):
+    tree, _, tracks = build_tree(verdict)
+    held = next(piece for piece in tree.pieces if piece.kind == "twig" and piece.on != ("trunk",))
+    holder = verdict.tracks.index(tracks[held.on[0]])
+    chances = np.where(verdict.leaders == holder, 0, verdict.chances)
+    chances[holder] = 0.2
+    faint, doubts, named = build_tree(replace(verdict, chances=chances))
+    names = {track: name for name, track in named.items()}
+    twig, lacking = names[tracks[held.id]], names[verdict.tracks[holder]]
+    assert lacking not in {piece.id for piece in faint.pieces}
+    [doubt] = [doubt for doubt in doubts if (doubt.topic, doubt.piece) == ("support", twig)]
+    answer = [option.on for option in doubt.options].index((lacking,))
+    mended, _ = apply_answer(faint, doubts, f"support:{twig}", answer)
+    assert Piece(twig, "twig", (lacking,)) in mended.pieces
 
 
 def test_readings_that_share_one_pieces_chance_become_one_piece():

@@ -1,7 +1,7 @@
 """Build the likeliest legal tree from judged tracks, and keep what else was plausible as doubts."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
 
@@ -101,21 +101,21 @@ class _Builder:
         for group in (self.present, doubted):
             for track in sorted(group, key=lambda track: self.points[track, 0, 2]):
                 self.names[track] = self.spare_name(KINDS[self.kinds[track]])
-        self.options = {track: self._options(track) for track in (*self.present, *doubted)}
+        self.options = {track: self._options(track, self.present) for track in (*self.present, *doubted)}
 
     def spare_name(self, kind: str) -> str:
         self.counts[kind] += 1
         return f"{kind}{self.counts[kind]}"
 
-    def _ways(self, track: int) -> Iterator[Option]:
-        """The ways that a track could rest on the pieces that are present."""
+    def _ways(self, track: int, pieces: Container[int]) -> Iterator[Option]:
+        """The ways that a track could rest on the trunk and these pieces."""
         verdict, dossier, ends = self.verdict, self.verdict.dossier, []
         for end in np.flatnonzero(dossier.owners == track):
             holders, odds = (part[end, dossier.legal[end]] for part in (dossier.candidates, verdict.log_odds))
             held: dict[str, list[tuple[float, float]]] = {}
             for holder, one in zip(holders, odds, strict=True):
                 leader = THE_TRUNK if holder == THE_TRUNK else verdict.leaders[holder]
-                if leader == THE_TRUNK or (leader in self.present and leader != verdict.leaders[track]):
+                if leader == THE_TRUNK or (leader in pieces and leader != verdict.leaders[track]):
                     held.setdefault(self.names[leader], []).append((one, verdict.chances[holder] + 1e-9))
             ends.append([(name, _mixed(*np.transpose(some))) for name, some in held.items()])
         ways = list(product(*ends))
@@ -132,12 +132,13 @@ class _Builder:
         for way, one in zip(ways, np.exp(odds - np.logaddexp.reduce(odds)), strict=True):
             yield Option(float(one * (verdict.chances[track] + 1e-9)), on=tuple(dict(way)), bearings=bearings)
 
-    def _options(self, leader: int) -> list[Option]:
+    def _options(self, leader: int, pieces: Container[int]) -> list[Option]:
         """The ways that a piece could rest, by all the readings of it, likeliest first."""
         readings = (self.verdict.leaders == leader) & (
             self.verdict.chances > 0.05 * self.verdict.chances[leader]
         )
-        ways = [way for track in {leader, *np.flatnonzero(readings).tolist()} for way in self._ways(track)]
+        tracks = {leader, *np.flatnonzero(readings).tolist()}
+        ways = [way for track in tracks for way in self._ways(track, pieces)]
         total = sum(way.chance for way in ways)
         # A shimenawa on the same two pieces the other way round is the same answer.
         options: dict[frozenset[str], Option] = {}
@@ -167,11 +168,25 @@ class _Builder:
             if option is None:  # a shimenawa with nothing to span
                 self.present.remove(track)
                 del self.options[track]
-                self.options = {other: self._options(other) for other in self.options}
+                self.options = {other: self._options(other, self.present) for other in self.options}
                 return self.seat()
             seated[track] = option
             graph.add_edges_from((support, self.names[track]) for support in option.on)
         return seated
+
+    def _on_doubted(self, track: int) -> list[Option]:
+        """The ways that a piece could rest on one that the tree lacks, with their chances were that there."""
+        pieces = {other for other, options in self.options.items() if options}
+        doubted = {self.names[other]: self.chances[other] for other in pieces.difference(self.present)}
+        options = self._options(track, pieces)
+        usual = sum(option.chance for option in options if doubted.keys().isdisjoint(option.on))
+        ways = []
+        for option in options:
+            there = [doubted[name] for name in option.on if name in doubted]
+            given = option.chance / (option.chance + usual + 1e-9)
+            if len(there) == 1 and given * there[0] > LEAST_DOUBT:
+                ways.append((given * there[0], replace(option, chance=given)))
+        return [max(ways, key=lambda way: way[0])[1]] if ways else []
 
     def doubts(self, seated: dict[int, Option]) -> list[Doubt]:
         doubts = []
@@ -186,7 +201,11 @@ class _Builder:
                     doubts.append(
                         Doubt("present", (Option(there, True), Option(1 - there, False)), name, kind)
                     )
-                if others := _runners_up(options, seated[track]):
+                others = _runners_up(options, seated[track])
+                # Without its holder such a way falls back on the standing one, so it takes from that alone.
+                left = 1 - sum(option.chance for option in others)
+                others += [replace(way, chance=way.chance * left) for way in self._on_doubted(track)]
+                if others:
                     standing = replace(seated[track], chance=1 - sum(option.chance for option in others))
                     doubts.append(Doubt("support", (standing, *others), name, kind))
             elif options:
