@@ -75,9 +75,13 @@ def test_sideways_photos_with_their_exif_flag_give_the_same_tree(clean, tmp_path
         (lambda image: image.convert("CMYK"), ".jpg"),
     ],
 )
-def test_lossy_copies_give_nearly_the_same_pieces(clean, tmp_path, change, suffix):
-    found = counts(scored(resaved(tmp_path, change, suffix, quality=90)))
-    assert ((found - counts(clean)) + (counts(clean) - found)).total() <= 2
+def test_lossy_copies_change_few_pieces_and_no_sure_condition(clean, tmp_path, change, suffix):
+    copied = scored(resaved(tmp_path, change, suffix, quality=90))
+    assert ((counts(copied) - counts(clean)) + (counts(clean) - counts(copied))).total() <= 2
+    conditions = (
+        [one for card in result["cards"] for one in card["conditions"]] for result in (clean, copied)
+    )
+    assert all(one["met"] == other["met"] for one, other in zip(*conditions, strict=True) if one["sure"])
 
 
 def test_blurred_and_cropped_photos_are_named(tmp_path):

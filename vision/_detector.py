@@ -1,12 +1,14 @@
 """Run the detector on a photo, through ONNX Runtime."""
 
 import hashlib
+import math
 from pathlib import Path
 
 import cv2
 import numpy as np
 import onnxruntime
 import platformdirs
+from PIL import Image
 
 from .._system import cores
 from ._images import Photo
@@ -22,6 +24,7 @@ CLOSER_GLANCE_SIDE = 896  # for a tree so far off that the first look finds litt
 MARGIN = 0.09  # round the tree in the second look, as a share of its size
 LONGEST_LOOK = 1152  # pixels
 MOST_ENLARGEMENT = 2.2
+ZOOM_STEP = 1.1  # the second look takes one of a few sizes, so that copies of a photo get the same one
 BLOCK = 32  # the network takes multiples of this
 
 
@@ -91,7 +94,7 @@ class Detector:
         self.fingerprint = hashlib.sha256(content).hexdigest()[:16]
 
     def look(self, photo: Photo) -> Sighting:
-        """Find the tree, then look at it alone, at the size that the network knows best."""
+        """Find the tree, then look at it alone, at about the size that the network knows best."""
         size = np.array(photo.pixels.shape[1::-1])
         whole = np.array([-size, size]) / 2 / size.max()
         glance = self._sight(photo, whole, GLANCE_SIDE)
@@ -100,43 +103,36 @@ class Detector:
         box = glance.tree_box()
         if box is None or np.abs(box[1] - box[0]).min() < 0.005:
             return glance
-        return self.look_at(photo, box)
-
-    def look_at(self, photo: Photo, box: Array, mirror_too: bool = True) -> Sighting:
-        """Look at the tree that fills `box`, which is in photo units."""
-        size = np.array(photo.pixels.shape[1::-1])
-        whole = np.array([-size, size]) / 2 / size.max()
-        tree_size = np.sqrt(np.abs(box[1] - box[0]).prod()) + 1e-3
-        box = np.clip(
-            np.sort(box, axis=0) + np.array([[-1], [1]]) * (tree_size * MARGIN + 0.01), whole[0], whole[1]
-        )
-        span = np.maximum(box[1] - box[0], 0.02)
-        long_side = min(TREE_SIZE / tree_size, LONGEST_LOOK / span.max(), MOST_ENLARGEMENT * size.max())
-        return self._sight(photo, box, long_side, mirror_too)
+        tree_size = np.sqrt((box[1] - box[0]).prod()) + 1e-3
+        box = np.clip(box + np.array([[-1], [1]]) * (tree_size * MARGIN + 0.01), whole[0], whole[1])
+        span = max(*(box[1] - box[0]), 0.02)
+        long_side = min(TREE_SIZE / tree_size, LONGEST_LOOK / span, MOST_ENLARGEMENT * size.max())
+        return self._sight(photo, box, ZOOM_STEP ** round(math.log(long_side, ZOOM_STEP)), mirror_too=True)
 
     def _sight(self, photo: Photo, box: Array, long_side: float, mirror_too: bool = False) -> Sighting:
-        """Look at `box`, with the whole photo scaled to `long_side` pixels."""
+        """Look at the blocks that cover `box`, with the whole photo scaled to `long_side` pixels.
+
+        Blocks count from the photo's corner, so a slightly different box shows the network the same pixels.
+        """
         size = np.array(photo.pixels.shape[1::-1])
         zoom = long_side / size.max()
-        blocks = np.ceil((box[1] - box[0]) * long_side / BLOCK - 0.2).clip(1).astype(int)
-        start = np.clip(
-            box.mean(axis=0) * size.max() + size / 2 - blocks * BLOCK / zoom / 2,
-            0,
-            np.maximum(size - blocks * BLOCK / zoom, 0),
+        edges = (box * long_side + size * zoom / 2) / BLOCK
+        start = np.clip(np.round(edges[0]), 0, np.maximum(size * zoom // BLOCK - 1, 0)) * BLOCK
+        extent = np.maximum(np.round(edges[1]) * BLOCK - start, BLOCK).astype(int)
+        filled = np.clip(size * zoom - start + 1e-6, 1, extent).astype(int)
+        source = np.minimum([start, start + filled], size * zoom) / zoom
+        part = np.asarray(
+            Image.fromarray(photo.pixels).resize(
+                filled.tolist(), Image.Resampling.LANCZOS, tuple(np.minimum(source, size).ravel())
+            )
         )
-        (left, top), (right, bottom) = start.astype(int), np.ceil(start + blocks * BLOCK / zoom).astype(int)
-        smoothing = cv2.INTER_AREA if zoom < 0.75 else cv2.INTER_LINEAR
-        part = cv2.resize(
-            photo.pixels[top:bottom, left:right], None, fx=zoom, fy=zoom, interpolation=smoothing
-        )
-        part = part[: blocks[1] * BLOCK, : blocks[0] * BLOCK]
-        batch = np.full((1, 3, *blocks[::-1] * BLOCK), 114 / 255, np.float32)
+        batch = np.full((1, 3, *extent[::-1]), 114 / 255, np.float32)
         batch[0, :, : part.shape[0], : part.shape[1]] = part.transpose(2, 0, 1) * np.float32(1 / 255)
         output = self._session.run(None, {"images": batch})[0][0]
         if mirror_too:
             mirrored = self._session.run(None, {"images": batch[..., ::-1].copy()})[0][0]
             output = _with_mirrored(output, mirrored, batch.shape[3])
         field = Field.from_yolo(
-            output, batch.shape[2] // STRIDE, ((left, top) - size / 2) / size.max(), 1 / long_side
+            output, batch.shape[2] // STRIDE, (start - size * zoom / 2) / long_side, 1 / long_side
         )
         return Sighting(photo.name, photo.digest, size / size.max(), photo.focal, field, _sharpness(part))

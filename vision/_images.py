@@ -83,7 +83,7 @@ def photo_from_image(image: Image.Image, name: str) -> Photo:
     # A JPEG is decoded at the smallest scale that still covers LONG_SIDE.
     scale = min(1, LONG_SIDE / long)
     image.draft(None, (round(image.width * scale), round(image.height * scale)))
-    image.thumbnail((LONG_SIDE, LONG_SIDE), Image.Resampling.BILINEAR, reducing_gap=2.0)
+    image.thumbnail((LONG_SIDE, LONG_SIDE), Image.Resampling.LANCZOS, reducing_gap=2.0)
     image = ImageOps.exif_transpose(image).convert("RGB")
     pixels = np.array(image)
     size = (long, short) if image.width >= image.height else (short, long)
