@@ -16,10 +16,11 @@ from ..vision._judge import SHIPPED_JUDGE, Judge, load_judge, save_judge
 from ._cases import cases_in, glimpses_in
 
 GLIMPSED_TREES = 150
+REFITTING_PACE = 0.2  # of the full learning rate, so that the judge keeps what earlier trees taught it
 
 
-def main(folders: list[Path], steps: int = 4000, afresh: bool = False) -> None:
-    """Fitting goes on from the shipped judge. Start --afresh after a change to the evidence."""
+def main(folders: list[Path], steps: int = 1500, afresh: bool = False) -> None:
+    """Fitting goes on from the shipped judge. If the evidence changes, start --afresh, with more steps."""
     from ._calibration import Apprentice, fit, fit_glimpse
 
     sets = [one for folder in folders for one in find_sets(folder)]
@@ -32,7 +33,7 @@ def main(folders: list[Path], steps: int = 4000, afresh: bool = False) -> None:
     read = dict(watched(run_all(partial(cases_in, dict(judge.weights)), sets, cores()), len(sets), "Reading"))
     cases = [case for one in sets for case in read[one] or ()]
     apprentice = Apprentice.after(judge, cases)
-    for _ in watched(fit(apprentice, cases, steps), steps, "Fitting"):
+    for _ in watched(fit(apprentice, cases, steps, 1 if afresh else REFITTING_PACE), steps, "Fitting"):
         pass
     save_judge(Judge({**judge.weights, **apprentice.finished().weights}), SHIPPED_JUDGE)
 

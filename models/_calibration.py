@@ -88,7 +88,9 @@ class Apprentice(Judge):
         return Judge({name: weight.numpy() for name, weight in weights.items()})
 
 
-def _descend(weights: Mapping[str, Tensor], loss: Callable[[int], Tensor], steps: int) -> Iterator[float]:
+def _descend(
+    weights: Mapping[str, Tensor], loss: Callable[[int], Tensor], steps: int, pace: float = 1
+) -> Iterator[float]:
     """Muon for the hidden matrices and Adam for the rest. Yields each step's loss."""
     loss(0)  # makes the layers
     momenta = {one: torch.zeros_like(one) for one in weights.values() if one.ndim == 2 and min(one.shape) > 8}
@@ -96,7 +98,7 @@ def _descend(weights: Mapping[str, Tensor], loss: Callable[[int], Tensor], steps
         [one for one in weights.values() if one not in momenta], betas=(0.9, 0.98), fused=True
     )
     for step in range(steps):
-        rate = RATE * min((step + 1) / 30, 1, (1 - step / steps) / 0.7)
+        rate = pace * RATE * min((step + 1) / 30, 1, (1 - step / steps) / 0.7)
         (value := loss(step)).backward()
         adam.param_groups[0]["lr"] = rate
         adam.step()
@@ -166,8 +168,10 @@ def case_losses(apprentice: Apprentice, case: Case) -> list[Opinion]:
     ]
 
 
-def fit(apprentice: Apprentice, cases: Sequence[Case], steps: int, seed: int = 0) -> Iterator[float]:
-    """Yields each step's loss."""
+def fit(
+    apprentice: Apprentice, cases: Sequence[Case], steps: int, pace: float = 1, seed: int = 0
+) -> Iterator[float]:
+    """Yields each step's loss. `pace` is a share of the full learning rate."""
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
 
@@ -181,4 +185,4 @@ def fit(apprentice: Apprentice, cases: Sequence[Case], steps: int, seed: int = 0
             total = total + last + sum(earlier) * 0.2
         return total / CASES_A_STEP
 
-    return _descend(apprentice.weights, loss, steps)
+    return _descend(apprentice.weights, loss, steps, pace)

@@ -13,7 +13,7 @@ from ._tree import IN_THE_BOX, Tree, plural
 from ._weighing import weigh
 
 # A condition is marked unsure when the other plausible readings overturn it more often than this.
-UNSURE_ABOVE = 0.07
+UNSURE_ABOVE = 0.09
 
 
 def score(
