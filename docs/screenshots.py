@@ -21,7 +21,7 @@ from kunugi.web._server import LOOPBACK, Server
 from kunugi.web._table import table_app
 
 HERE = Path(__file__).resolve().parent
-HAND = ("Lighting Tree", "Green Tree", "Singing Tree", "Natural Tree", "Museum Tree")
+HAND = ("Lighting Tree", "Green Tree", "Singing Tree", "Natural Tree", "Colossus Tree")
 PHONE = {
     "viewport": {"width": 360, "height": 740},
     "is_mobile": True,
