@@ -65,6 +65,12 @@ def test_cameras_pieces_and_supports_are_recovered(rendered, step):
         assert tallies["supports right"] >= 0.85 * tallies["real"]
 
 
+def test_three_photos_a_third_of_the_way_apart_are_joined(rendered):
+    for folder in rendered:
+        rig = rig_of(sightings(folder, 4))
+        assert Answers(folder).camera_errors(rig.sightings, rig.cameras) == pytest.approx([0, 0, 0], abs=3)
+
+
 def test_the_order_of_the_photos_changes_nothing(six):
     one, other = read_tree(six), read_tree(six[3:] + six[2::-1])
     assert (one.tree, one.doubts, one.places) == (other.tree, other.doubts, other.places)

@@ -21,6 +21,7 @@ BEARINGS = np.radians(np.arange(0, 360, 9))
 DISTANCE_STEP, DISTANCE_STEPS = 0.025, 19  # in the log of a camera's distance, and how many either way
 PEAK_WIDTH, BACKGROUND_WIDTH = 1.1, 4.0  # in those steps
 STARTS, FINALISTS = 160, 12  # arrangements that are tried, and that are then given distances
+TRIANGLES = 12_000  # arrangements of three photos that are given distances
 CROWN_RADIUS = 0.6  # in reaches
 NEAREST, WELL_APART = 18, 48  # degrees between cameras: their vote counts for nothing, and in full
 LEAST_WORTH = 0.12  # of a pairing's weight; fainter ones cost time and add noise
@@ -185,6 +186,34 @@ def _with_distances(tables: Array, heights: Array, bearings: Array) -> tuple[Arr
     return distances, total(distances)
 
 
+def _triangles(tables: Array, anywhere: Array) -> tuple[Array, Array, Array, Array]:
+    """The heights, bearings, distances and total votes of the better arrangements of three photos.
+
+    Three photos give so few votes that the true arrangement is seldom on top, but all can be counted.
+    """
+    steps, heights, reach = len(BEARINGS), len(ELEVATIONS), DISTANCE_STEPS
+
+    def sides(votes: Array, height: Sequence[Array], second: Array, third: Array) -> list[Array]:
+        pairs = (0, 1, second), (0, 2, third), (1, 2, (third - second) % steps)
+        return [votes[one, other, height[one], height[other], apart] for one, other, apart in pairs]
+
+    *height, second, third = np.indices((heights,) * 3 + (steps,) * 2).reshape(5, -1)
+    best = np.argpartition(-sum(sides(anywhere, height, second, third)), TRIANGLES)[:TRIANGLES]
+    height, second, third = [one[best] for one in height], second[best], third[best]
+    to_second, to_third, between = sides(tables, height, second, third)
+    ratios = np.arange(-reach, reach + 1)
+    totals = between[:, (ratios - ratios[:, None]).clip(-reach, reach) + reach]
+    totals += to_second[:, :, None] + to_third[:, None]
+    distances = np.divmod(totals.reshape(TRIANGLES, -1).argmax(axis=1), len(ratios))
+    first = np.zeros(TRIANGLES, int)
+    return (
+        np.column_stack(height),
+        np.c_[first, second, third],
+        np.c_[first, ratios[distances[0]], ratios[distances[1]]],
+        totals.max(axis=(1, 2)),
+    )
+
+
 def likely_poses(cues: Sequence[Cues], upright: Cameras) -> Iterator[Cameras]:
     """Rough cameras, the likeliest first. `upright` holds each photo's camera at every elevation."""
     photos = len(cues)
@@ -202,11 +231,14 @@ def likely_poses(cues: Sequence[Cues], upright: Cameras) -> Iterator[Cameras]:
         anywhere[one, other] = tables[one, other].max(axis=-1)
         tables[other, one] = np.swapaxes(tables[one, other], 0, 1)[:, :, -np.arange(len(BEARINGS)), ::-1]
         anywhere[other, one] = np.swapaxes(anywhere[one, other], 0, 1)[:, :, -np.arange(len(BEARINGS))]
-    finalists = [
-        (*poses, *_with_distances(tables, *poses))
-        for poses, _ in zip(_arrangements(anywhere), range(FINALISTS), strict=False)
-    ]
-    heights, bearings, distances, totals = map(np.array, zip(*finalists, strict=True))
+    if photos == 3:
+        heights, bearings, distances, totals = _triangles(tables, anywhere)
+    else:
+        finalists = [
+            (*poses, *_with_distances(tables, *poses))
+            for poses, _ in zip(_arrangements(anywhere), range(FINALISTS), strict=False)
+        ]
+        heights, bearings, distances, totals = map(np.array, zip(*finalists, strict=True))
     for best in _distinct(bearings, totals):
         cameras = upright[np.arange(photos), heights[best]].swung(BEARINGS[bearings[best]])
         yield replace(
