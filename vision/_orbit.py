@@ -8,8 +8,9 @@ import numpy as np
 from ._cameras import TRUNK_ENDS, USUAL_FOCAL, Cameras, facing_trunk, fundamental, trunk_ends
 from ._cues import Cues
 from ._matching import usual_pixel
-from ._poses import ELEVATIONS, likely_poses
+from ._poses import ELEVATIONS, likely_poses, plausible_triangles
 from ._sighting import Array, Sighting
+from ._triples import Triples
 
 POLISH_SLACKS = (8, 6, 5, 4, 3, 2)
 FOCAL_SPREAD, STATED_FOCAL_SPREAD = 0.2, 0.02  # how far a guessed and an EXIF focal length may be out
@@ -71,6 +72,10 @@ class Orbit:
 
     def arrangements(self) -> Iterator[Cameras]:
         """Polished cameras, the likeliest first."""
+        if len(self._cues) == 3 and set.intersection(*(set(some.labels) for some in self._cues)):
+            triples = Triples(self._cues, self._ends, self._end_errors, self._pixel)
+            yield from triples.best(plausible_triangles(self._cues, self._upright))
+            return
         for cameras in likely_poses(self._cues, self._upright):
             for slack in POLISH_SLACKS:
                 cameras = self._polished(cameras, slack)

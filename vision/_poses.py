@@ -7,7 +7,7 @@ direction fix a camera except for its elevation, its bearing and its distance, a
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, islice
 
 import cv2
 import numpy as np
@@ -21,7 +21,7 @@ BEARINGS = np.radians(np.arange(0, 360, 9))
 DISTANCE_STEP, DISTANCE_STEPS = 0.025, 19  # in the log of a camera's distance, and how many either way
 PEAK_WIDTH, BACKGROUND_WIDTH = 1.1, 4.0  # in those steps
 STARTS, FINALISTS = 160, 12  # arrangements that are tried, and that are then given distances
-TRIANGLES = 12_000  # arrangements of three photos that are given distances
+TRIANGLES = 1500  # arrangements of three photos that are polished
 CROWN_RADIUS = 0.6  # in reaches
 NEAREST, WELL_APART = 18, 48  # degrees between cameras: their vote counts for nothing, and in full
 LEAST_WORTH = 0.12  # of a pairing's weight; fainter ones cost time and add noise
@@ -186,41 +186,13 @@ def _with_distances(tables: Array, heights: Array, bearings: Array) -> tuple[Arr
     return distances, total(distances)
 
 
-def _triangles(tables: Array, anywhere: Array) -> tuple[Array, Array, Array, Array]:
-    """The heights, bearings, distances and total votes of the better arrangements of three photos.
-
-    Three photos give so few votes that the true arrangement is seldom on top, but all can be counted.
-    """
-    steps, heights, reach = len(BEARINGS), len(ELEVATIONS), DISTANCE_STEPS
-
-    def sides(votes: Array, height: Sequence[Array], second: Array, third: Array) -> list[Array]:
-        pairs = (0, 1, second), (0, 2, third), (1, 2, (third - second) % steps)
-        return [votes[one, other, height[one], height[other], apart] for one, other, apart in pairs]
-
-    *height, second, third = np.indices((heights,) * 3 + (steps,) * 2).reshape(5, -1)
-    best = np.argpartition(-sum(sides(anywhere, height, second, third)), TRIANGLES)[:TRIANGLES]
-    height, second, third = [one[best] for one in height], second[best], third[best]
-    to_second, to_third, between = sides(tables, height, second, third)
-    ratios = np.arange(-reach, reach + 1)
-    totals = between[:, (ratios - ratios[:, None]).clip(-reach, reach) + reach]
-    totals += to_second[:, :, None] + to_third[:, None]
-    distances = np.divmod(totals.reshape(TRIANGLES, -1).argmax(axis=1), len(ratios))
-    first = np.zeros(TRIANGLES, int)
-    return (
-        np.column_stack(height),
-        np.c_[first, second, third],
-        np.c_[first, ratios[distances[0]], ratios[distances[1]]],
-        totals.max(axis=(1, 2)),
-    )
-
-
-def likely_poses(cues: Sequence[Cues], upright: Cameras) -> Iterator[Cameras]:
-    """Rough cameras, the likeliest first. `upright` holds each photo's camera at every elevation."""
+def _tables(cues: Sequence[Cues], upright: Cameras) -> tuple[Array, Array]:
+    """The `_votes` of every photo with every other; and the same at whichever distance is best."""
     photos = len(cues)
     tables = np.zeros(
         (photos, photos, len(ELEVATIONS), len(ELEVATIONS), len(BEARINGS), 2 * DISTANCE_STEPS + 1), "f4"
     )
-    anywhere = np.zeros(tables.shape[:-1], "f4")  # the vote at the best distance
+    anywhere = np.zeros(tables.shape[:-1], "f4")
     pairs = list(combinations(range(photos), 2))
     with ThreadPoolExecutor(2) as pool:
         votes = pool.map(
@@ -231,18 +203,45 @@ def likely_poses(cues: Sequence[Cues], upright: Cameras) -> Iterator[Cameras]:
         anywhere[one, other] = tables[one, other].max(axis=-1)
         tables[other, one] = np.swapaxes(tables[one, other], 0, 1)[:, :, -np.arange(len(BEARINGS)), ::-1]
         anywhere[other, one] = np.swapaxes(anywhere[one, other], 0, 1)[:, :, -np.arange(len(BEARINGS))]
-    if photos == 3:
-        heights, bearings, distances, totals = _triangles(tables, anywhere)
-    else:
-        finalists = [
-            (*poses, *_with_distances(tables, *poses))
-            for poses, _ in zip(_arrangements(anywhere), range(FINALISTS), strict=False)
-        ]
-        heights, bearings, distances, totals = map(np.array, zip(*finalists, strict=True))
+    return tables, anywhere
+
+
+def _posed(upright: Cameras, heights: Array, bearings: Array, distances: Array) -> Cameras:
+    cameras = upright[np.arange(len(upright)), heights].swung(BEARINGS[bearings])
+    further = np.exp((distances - np.median(distances, axis=-1, keepdims=True)) * DISTANCE_STEP)
+    return replace(cameras, shifts=cameras.shifts * further[..., None])
+
+
+def likely_poses(cues: Sequence[Cues], upright: Cameras) -> Iterator[Cameras]:
+    """Rough cameras, the likeliest first. `upright` holds each photo's camera at every elevation."""
+    tables, anywhere = _tables(cues, upright)
+    finalists = [
+        (*poses, *_with_distances(tables, *poses)) for poses in islice(_arrangements(anywhere), FINALISTS)
+    ]
+    heights, bearings, distances, totals = map(np.array, zip(*finalists, strict=True))
     for best in _distinct(bearings, totals):
-        cameras = upright[np.arange(photos), heights[best]].swung(BEARINGS[bearings[best]])
-        yield replace(
-            cameras,
-            shifts=cameras.shifts
-            * np.exp((distances[best] - np.median(distances[best])) * DISTANCE_STEP)[:, None],
-        )
+        yield _posed(upright, heights[best], bearings[best], distances[best])
+
+
+def plausible_triangles(cues: Sequence[Cues], upright: Cameras) -> Cameras:
+    """(arrangements, 3) rough cameras for three photos, which give too few votes to pick out a few."""
+    tables, anywhere = _tables(cues, upright)
+    steps, reach = len(BEARINGS), DISTANCE_STEPS
+
+    def sides(votes: Array, poses: Array) -> list[Array]:
+        *height, second, third = poses
+        pairs = (0, 1, second), (0, 2, third), (1, 2, (third - second) % steps)
+        return [votes[one, other, height[one], height[other], apart] for one, other, apart in pairs]
+
+    poses = np.indices((len(ELEVATIONS),) * 3 + (steps,) * 2, np.int8).reshape(5, -1)
+    poses = poses[:, np.argsort(-np.sum(sides(anywhere, poses), axis=0))[: 8 * TRIANGLES]]
+    # Polishing mends a step's error, so the best pose stands for its neighbours.
+    blocks = np.ravel_multi_index(tuple((poses + [[0], [1], [0], [0], [0]]) // 2), (steps,) * 5)
+    poses = poses[:, np.sort(np.unique(blocks, return_index=True)[1])[:TRIANGLES]]
+    to_second, to_third, between = sides(tables, poses)
+    ratios = np.arange(-reach, reach + 1)
+    totals = between[:, (ratios - ratios[:, None]).clip(-reach, reach) + reach]
+    totals += to_second[:, :, None] + to_third[:, None]
+    second, third = np.divmod(totals.reshape(len(totals), -1).argmax(axis=1), len(ratios))
+    first = np.zeros(len(totals), int)
+    return _posed(upright, poses[:3].T, np.c_[first, poses[3:].T], np.c_[first, ratios[second], ratios[third]])

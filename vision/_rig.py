@@ -18,7 +18,7 @@ from ._sighting import Array, Sighting
 MOST_SEARCHED = 7  # photos whose cameras are searched for together; the others are fitted to them
 SECOND_SEARCHED = 4  # in a second search, after a first whose usual photo fits worse than POOR_FIT
 POOR_FIT = 0.48
-ARRANGEMENTS, ARRANGEMENTS_OF_THREE = 4, 16  # that are tried, at most; those of three photos are quick
+ARRANGEMENTS = 4  # that are tried, at most
 GOOD_FIT = 0.56  # the share of a photo's detections that a right camera plainly explains
 STRAY_FIT = 0.42  # against the usual photo of the set; one that fits worse shows something else
 FINAL_SLACK = 2.0  # pixels
@@ -83,8 +83,7 @@ def _mended(rig: Rig) -> Rig:
 
 def _searched(sightings: Sequence[Sighting]) -> Rig:
     rigs: list[Rig] = []
-    most = ARRANGEMENTS_OF_THREE if len(sightings) == 3 else ARRANGEMENTS
-    for cameras in islice(Orbit(sightings).arrangements(), most):
+    for cameras in islice(Orbit(sightings).arrangements(), ARRANGEMENTS):
         rigs.append(_mended(_settled(sightings, cameras)))
         if np.median(rigs[-1].fits) > GOOD_FIT and (
             len(rigs) > 1 or rigs[-1].fits.min() > 0.7 * rigs[-1].fits.max()
