@@ -11,13 +11,16 @@ from kunugi.datasets._accuracy import figures, geometry_tallies, score_tallies
 from kunugi.datasets._answers import Answers, true_sighting
 from kunugi.scoring import Piece, Tree, score
 from kunugi.scoring._edits import apply_answer
+from kunugi.vision._advice import LEAST_FIT
 from kunugi.vision._cameras import TRUNK_ENDS, facing_trunk, fundamental
 from kunugi.vision._graph import build_tree, verdict_on
 from kunugi.vision._judge import load_judge
+from kunugi.vision._landmarks import FOOT, TRUNK
 from kunugi.vision._reader import read_tree, rig_of
 from kunugi.vision._reading import NoTreeError
 from kunugi.vision._rig import recover
 from kunugi.vision._rivals import leaders
+from kunugi.vision._triples import _gap_forms
 
 
 def sightings(folder, step=2):
@@ -69,6 +72,38 @@ def test_three_photos_a_third_of_the_way_apart_are_joined(rendered):
     for folder in rendered:
         rig = rig_of(sightings(folder, 4))
         assert Answers(folder).camera_errors(rig.sightings, rig.cameras) == pytest.approx([0, 0, 0], abs=3)
+
+
+def test_three_photos_that_each_miss_some_pieces_are_joined_and_trusted(rendered):
+    rng, patchy = np.random.default_rng(0), []
+    for sighting in sightings(rendered[0], 4):
+        scores = sighting.field.scores.copy()
+        found = sighting.found
+        for label, row, column, _ in zip(found.labels, *sighting.field.cells(found.points), strict=True):
+            if rng.random() < 0.35 and label not in (TRUNK, FOOT):
+                scores[max(row - 3, 0) : row + 4, max(column - 3, 0) : column + 4, label] = 0
+        patchy.append(replace(sighting, field=replace(sighting.field, scores=scores)))
+    rig = rig_of(patchy)
+    assert Answers(rendered[0]).camera_errors(rig.sightings, rig.cameras) == pytest.approx([0, 0, 0], abs=3)
+    assert np.median(rig.fits) < LEAST_FIT
+    assert not [warning for warning in read_tree(patchy).warnings if "same tree" in warning]
+
+
+@given(st.tuples(*[st.floats(-0.4, 0.4)] * 3), st.floats(0.1, 0.9), st.floats(1, 2.6), st.floats(3.6, 5))
+def test_three_rays_leave_no_gaps_just_when_they_meet(offset, elevation, second, third):
+    upright = facing_trunk(np.array([[0.02, 0.2], [0, -0.1]]), 0.8, np.array([0.3, elevation, 0.5]))
+    cameras = upright.swung(np.array([0, second, third]))
+    point = np.array([0, 0, 0.8]) + offset
+    # The second point lies further along the first camera's ray.
+    seen = cameras.project(np.array([point, point + 0.1 * (point - cameras.eyes[0])]))
+    rays = np.concatenate([seen, np.ones((3, 2, 1))], axis=2)
+    meeting, missing = (
+        _gap_forms(cameras) @ np.einsum("a,b,c->abc", *rays[range(3), which]).ravel()
+        for which in ((0, 0, 0), (0, 0, 1))
+    )
+    assert meeting == pytest.approx([0, 0, 0, 0], abs=1e-4)
+    assert missing[:2] == pytest.approx([0, 0], abs=1e-4)
+    assert abs(missing[3]) > 1e-3
 
 
 def test_the_order_of_the_photos_changes_nothing(six):

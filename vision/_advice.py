@@ -17,7 +17,8 @@ NO_TREE = (
 # The likeness that a photo needs to be tried; that a set needs; and that one needs whose photos agree in 3D.
 WORTH_TRYING, CONVINCING, CONVINCING_IN_3D = 0.25, 0.55, 0.5
 MANY_DETECTIONS = 15  # with so many, a photo is tried even if its trunk is hidden
-LEAST_FIT = 0.43  # of the usual photo in a set that shows one tree
+# The fit of the usual photo in a set that shows one tree. With three, both others must bear a piece out.
+LEAST_FIT, LEAST_FIT_OF_THREE = 0.43, 0.26
 WIDEST_GAP = 150  # degrees between neighbouring photos
 LEAST_SHARPNESS = 0.5
 
@@ -38,7 +39,8 @@ def shows_a_tree(sighting: Sighting) -> bool:
 
 
 def _fits_together(rig: Rig) -> bool:
-    return len(rig.sightings) > 2 and bool(np.median(rig.fits) >= LEAST_FIT)
+    least = LEAST_FIT_OF_THREE if len(rig.sightings) == 3 else LEAST_FIT
+    return len(rig.sightings) > 2 and bool(np.median(rig.fits) >= least)
 
 
 def shows_a_kunugi(rig: Rig) -> bool:

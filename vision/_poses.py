@@ -236,7 +236,7 @@ def plausible_triangles(cues: Sequence[Cues], upright: Cameras) -> Cameras:
     poses = np.indices((len(ELEVATIONS),) * 3 + (steps,) * 2, np.int8).reshape(5, -1)
     poses = poses[:, np.argsort(-np.sum(sides(anywhere, poses), axis=0))[: 8 * TRIANGLES]]
     # Polishing mends a step's error, so the best pose stands for its neighbours.
-    blocks = np.ravel_multi_index(tuple((poses + [[0], [1], [0], [0], [0]]) // 2), (steps,) * 5)
+    blocks = np.ravel_multi_index(tuple(poses // 2), (steps,) * 5)
     poses = poses[:, np.sort(np.unique(blocks, return_index=True)[1])[:TRIANGLES]]
     to_second, to_third, between = sides(tables, poses)
     ratios = np.arange(-reach, reach + 1)
@@ -244,4 +244,6 @@ def plausible_triangles(cues: Sequence[Cues], upright: Cameras) -> Cameras:
     totals += to_second[:, :, None] + to_third[:, None]
     second, third = np.divmod(totals.reshape(len(totals), -1).argmax(axis=1), len(ratios))
     first = np.zeros(len(totals), int)
-    return _posed(upright, poses[:3].T, np.c_[first, poses[3:].T], np.c_[first, ratios[second], ratios[third]])
+    return _posed(
+        upright, poses[:3].T, np.c_[first, poses[3:].T], np.c_[first, ratios[second], ratios[third]]
+    )

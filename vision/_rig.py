@@ -16,9 +16,10 @@ from ._resection import Resection
 from ._sighting import Array, Sighting
 
 MOST_SEARCHED = 7  # photos whose cameras are searched for together; the others are fitted to them
-SECOND_SEARCHED = 4  # in a second search, after a first whose usual photo fits worse than POOR_FIT
+SECOND_SEARCHED = 3  # after a first search that leaves a photo out, or whose usual fit is below POOR_FIT
 POOR_FIT = 0.48
 ARRANGEMENTS = 4  # that are tried, at most
+LOOSE_SLACKS = (8, 2.5)  # pixels; they free cameras that have settled a few degrees out
 GOOD_FIT = 0.56  # the share of a photo's detections that a right camera plainly explains
 STRAY_FIT = 0.42  # against the usual photo of the set; one that fits worse shows something else
 FINAL_SLACK = 2.0  # pixels
@@ -56,6 +57,10 @@ class Rig:
         )
 
 
+def _best(*rigs: Rig) -> Rig:
+    return max(rigs, key=lambda rig: rig.fits.sum())
+
+
 def _settled(sightings: Sequence[Sighting], cameras: Cameras, slacks: Sequence[float] = (4.5, 2.5)) -> Rig:
     for slack in slacks[:-1]:
         cameras = adjust(sightings, cameras, match(sightings, cameras, slack, thorough=False))
@@ -77,7 +82,7 @@ def _mended(rig: Rig) -> Rig:
             cameras = Cameras.stack(
                 [found[0] if photo == worst else rig.cameras[photo] for photo in range(len(rig.cameras))]
             )
-            rig = max(rig, _settled(rig.sightings, cameras), key=lambda one: one.fits.sum())
+            rig = _best(rig, _settled(rig.sightings, cameras))
     return rig
 
 
@@ -89,7 +94,10 @@ def _searched(sightings: Sequence[Sighting]) -> Rig:
             len(rigs) > 1 or rigs[-1].fits.min() > 0.7 * rigs[-1].fits.max()
         ):
             break
-    return max(rigs, key=lambda rig: rig.fits.sum())
+    best = _best(*rigs)
+    return (
+        best if best.fits.min() > GOOD_FIT else _best(best, _settled(sightings, best.cameras, LOOSE_SLACKS))
+    )
 
 
 def _without_strays(rig: Rig) -> Rig:
@@ -127,9 +135,10 @@ def recover(sightings: Sequence[Sighting]) -> Rig:
         return Rig(sightings, cameras, match(sightings, cameras, FINAL_SLACK))
     clearest = sorted(sightings, key=lambda sighting: -sighting.strength(*range(len(CLASSES))))
     rig = _starting_from(clearest[:MOST_SEARCHED], clearest)
-    if np.median(rig.fits) < POOR_FIT and len(sightings) > SECOND_SEARCHED:
+    too_few = len(rig.sightings) < min(len(sightings), MOST_SEARCHED)
+    if (too_few or np.median(rig.fits) < POOR_FIT) and len(sightings) > SECOND_SEARCHED:
         # One mistaken trunk can mislead the whole search.
         surest = sorted(sightings, key=lambda sighting: trunk_ends(sighting)[1] @ (1, 0.2))
-        rig = max(rig, _starting_from(surest[:SECOND_SEARCHED], clearest), key=lambda one: one.fits.sum())
+        rig = _best(rig, _starting_from(surest[:SECOND_SEARCHED], clearest))
     cameras = upright(adjust(rig.sightings, rig.cameras, rig.tracks), rig.tracks)
     return Rig(rig.sightings, cameras, match(rig.sightings, cameras, FINAL_SLACK))
