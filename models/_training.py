@@ -70,7 +70,7 @@ class _Run:
         )
         self.network = start.network.to(self.device, memory_format=torch.channels_last).train()
         self.average = Checkpoint(copy.deepcopy(self.network), start.crops)
-        if self.device.type == "cpu" and not self.quick:
+        if self.device.type == "cpu":
             use_winograd(self.network)
         self.optimiser = Optimiser(self.network, torch.bfloat16 if self.quick else torch.float32)
         self.seconds, self.began, self.pace = seconds, time.monotonic() - done, pace

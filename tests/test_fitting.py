@@ -32,6 +32,20 @@ def test_winograd_gives_the_plain_convolution_and_its_gradients(size):
     )
 
 
+def test_winograd_in_16_bits_stays_near_the_plain_convolution():
+    torch.manual_seed(0)
+    plain = torch.nn.Conv2d(128, 128, 3, padding=1, bias=False)
+    use_winograd(quick := copy.deepcopy(plain))
+    pixels, pull = torch.randn(1, 128, 8, 12, requires_grad=True), torch.randn(1, 128, 8, 12)
+    with torch.autocast("cpu", torch.bfloat16):
+        rough = quick(pixels.bfloat16()).float()
+    got, wanted = (
+        [output, *torch.autograd.grad(output, (pixels, one.weight), pull)]
+        for output, one in ((rough, quick), (plain(pixels), plain))
+    )
+    assert all((one - other).norm() < 0.025 * other.norm() for one, other in zip(got, wanted, strict=True))
+
+
 def test_a_true_piece_goes_to_one_track_only():
     misses = np.array([[0.2, 5], [0.3, 5], [5, 1.2]])
     assert identify(misses, np.zeros(3)).tolist() == [0, -1, -1]
