@@ -7,24 +7,32 @@ from numpy.random import Generator
 
 from . import _ornaments as ornaments
 from ._art import Painter
-from ._box import Box, Shape
+from ._box import Box, Pixels, Shape
 from ._drawing import Drawing
+from ._oddities import glaze, glazed, misshapen
 from ._woodwork import Woodwork, trunk, twig
 
 TWIGS_BY_SIZE = (5, 5, 3, 2)
 BARE_SHARE = 0.35
 
 
-def invent_box(rng: Generator, bare: bool | None = None) -> Box:
+def invent_box(rng: Generator, bare: bool | None = None, odd_from: list[Pixels] | None = None) -> Box:
+    """With `odd_from`, the pieces are misshapen, and glazed with parts of those pictures."""
     bare = bool(rng.random() < BARE_SHARE) if bare is None else bare
     painter, style = Painter.invent(rng, bare), Woodwork.invent(rng)
     thickness, rounding = rng.uniform(2.3, 3.8), rng.choice([0, 1.5, 3])
     shapes: list[Shape] = []
+    gains = None if odd_from is None else glaze(rng, bare, odd_from)
 
     def cut(kind: str, drawing: Drawing, count: int = 1) -> None:
+        if gains is not None and kind != "trunk":  # whose top must stay above its foot
+            drawing = misshapen(rng, drawing)
         outline = drawing.outline(thickness, style.slot_depth, rounding if kind in ("trunk", "twig") else 0)
         notches, rests = np.reshape(drawing.notches, (-1, 3)), np.reshape(drawing.rests, (-1, 2))
-        shapes.append(Shape(kind, outline, painter.paint(rng, drawing, outline), notches, rests, count))
+        art = painter.paint(rng, drawing, outline)
+        shapes.append(
+            Shape(kind, outline, art if gains is None else glazed(art, gains), notches, rests, count)
+        )
 
     def family(kind: str, draw: Callable[[Generator, float], Drawing], smallest: float, step: float) -> None:
         seed, alike = rng.integers(2**32), rng.random() < 0.75

@@ -39,6 +39,7 @@ class Recipe:
     empty_share: float = 0.0
     backgrounds: tuple[Path, ...] = ()
     box: Box | None = None
+    odd_share: float = 0.0  # of the boxes
 
 
 _renderer = cache(Renderer)
@@ -64,13 +65,14 @@ def _yolo_lines(pieces: dict[str, Any], size: tuple[int, int]) -> str:
     return "".join(lines)
 
 
-def _render_tree(out: Path, recipe: Recipe, seed: int) -> Path:
+def render_tree(out: Path, recipe: Recipe, seed: int) -> Path:
     """Write one tree's photos and labels, unless they are there already, and return its folder."""
     folder, labels = (out / part / f"tree-{seed:06}" for part in ("images", "labels"))
     if (folder / "scene.json").exists():
         return folder
     rng, pictures = np.random.default_rng(seed), _pictures(recipe.backgrounds)
-    box = invent_box(rng, recipe.bare)
+    odd = np.random.default_rng([seed, 2]).random() < recipe.odd_share
+    box = invent_box(rng, recipe.bare, pictures if odd else None)
     if recipe.box:
         own_kinds = {shape.kind for shape in recipe.box.shapes}
         box = replace(
@@ -111,7 +113,7 @@ def _render_tree(out: Path, recipe: Recipe, seed: int) -> Path:
     return folder
 
 
-def _one_thread() -> None:
+def one_thread() -> None:
     os.environ["LP_NUM_THREADS"] = "0"
     cv2.setNumThreads(1)
 
@@ -121,9 +123,9 @@ def synthesise(out: Path, recipe: Recipe, seeds: range, workers: int | None = No
 
     Only workers render: Mesa and PyTorch's Triton each bring an LLVM, and crash in one process.
     """
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _one_thread) as pool:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), one_thread) as pool:
         try:
-            yield from pool.map(partial(_render_tree, out, recipe), seeds)
+            yield from pool.map(partial(render_tree, out, recipe), seeds)
         finally:
             pool.shutdown(cancel_futures=True)
     trees = sorted(path.parent for path in out.glob("images/*/scene.json"))

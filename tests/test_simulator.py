@@ -16,10 +16,10 @@ from kunugi.scoring import load_tree
 
 
 @settings(max_examples=15)
-@given(st.integers(0, 2**32))
-def test_every_seed_grows_a_legal_tree_whose_pieces_touch_their_supports(seed):
+@given(st.integers(0, 2**32), st.booleans())
+def test_every_seed_grows_a_legal_tree_whose_pieces_touch_their_supports(seed, odd):
     rng = np.random.default_rng(seed)
-    box = invent_box(rng)
+    box = invent_box(rng, odd_from=[] if odd else None)
     growth = grow(rng, box)
     tree = growth.tree()  # which checks the rules of placement
     counts = Counter(piece.kind for piece in tree.pieces)
