@@ -15,27 +15,28 @@ ZOOMS = (0.76, 1.22)  # round the size at which the detector is shown a tree
 GLANCE_SHARE = 0.05  # of crops are smaller still, as in the first look that finds the tree
 
 
-def _framing(rng: Generator, example: Example) -> Array:
-    """A 2 x 3 map from the photo to a crop, which is usually centred between two pieces."""
-    zoom, middle = 1.0, rng.uniform((0, 0), example.size)
+def framings(rng: Generator, example: Example, count: int, side: int = CROP) -> Array:
+    """(count, 2, 3) maps from the photo to square crops, most of them centred between two pieces."""
+    size, zoom = np.array(example.size), 1.0
+    middles = rng.uniform(0, size, (count, 2))
     if len(example.kinds):
         extent = np.ptp(example.boxes.reshape(-1, 2), axis=0)
         zoom = min(TREE_SIZE / np.sqrt(extent.prod()), 1.6)
-        chance = rng.random()
-        if chance < 0.86:
-            middle = rng.choice(example.points[:, 0], 2).mean(axis=0) + rng.normal(0, 35 / zoom, 2)
-        elif chance < 0.96 and TRUNK in example.kinds:
+        chances = rng.random((count, 1))
+        if TRUNK in example.kinds:
             corners = example.boxes[example.kinds == TRUNK][0]
-            middle = np.array([corners[:, 0].mean(), corners[1, 1]]) + rng.normal((0, -110 / zoom), 50 / zoom)
-    zoom *= np.exp(rng.triangular(np.log(ZOOMS[0]), 0, np.log(ZOOMS[1])))
-    if rng.random() < GLANCE_SHARE:
-        zoom *= 0.6
-    margin = np.minimum(CROP * 0.42 / zoom, np.array(example.size) / 2)
-    middle = np.clip(middle, margin, example.size - margin)
-    angle, stretch = rng.normal(0, 0.07), np.exp(rng.normal(0, 0.06))
-    linear = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    linear = linear * zoom * (rng.choice([-1, 1]) * stretch, 1 / stretch)
-    return np.c_[linear, CROP / 2 - linear @ middle]
+            foot = np.array([corners[:, 0].mean(), corners[1, 1]])
+            middles = np.where(chances < 0.96, foot + rng.normal((0, -110), 50, (count, 2)) / zoom, middles)
+        between = rng.choice(example.points[:, 0], (2, count)).mean(axis=0)
+        middles = np.where(chances < 0.86, between + rng.normal(0, 35 / zoom, (count, 2)), middles)
+    zooms = zoom * np.exp(rng.triangular(np.log(ZOOMS[0]), 0, np.log(ZOOMS[1]), (count, 1)))
+    zooms[rng.random(count) < GLANCE_SHARE] *= 0.6
+    margins = np.minimum(side * 0.42 / zooms, size / 2)
+    middles = np.clip(middles, margins, size - margins)
+    angles, stretches = rng.normal(0, 0.07, count), np.exp(rng.normal(0, 0.06, count))
+    turns = np.c_[np.cos(angles), -np.sin(angles), np.sin(angles), np.cos(angles)].reshape(-1, 2, 2)
+    linear = turns * (zooms * np.c_[rng.choice([-1, 1], count) * stretches, 1 / stretches])[:, None]
+    return np.concatenate([linear, side / 2 - linear @ middles[..., None]], axis=2)
 
 
 def _rephotographed(rng: Generator, crop: Pixels) -> Pixels:
@@ -64,9 +65,8 @@ def _rephotographed(rng: Generator, crop: Pixels) -> Pixels:
     return np.asarray(image, np.uint8)
 
 
-def random_crop(rng: Generator, example: Example, pixels: Pixels) -> tuple[Pixels, Example]:
+def cropped(example: Example, pixels: Pixels, framing: Array) -> tuple[Pixels, Example]:
     """A crop, and the example's labels in the crop's coordinates."""
-    framing = _framing(rng, example)
     linear, shift = framing[:, :2], framing[:, 2]
     shrink = min(1.0, float(np.sqrt(abs(np.linalg.det(linear)))) * 1.4)
     if shrink < 1:
@@ -90,4 +90,9 @@ def random_crop(rng: Generator, example: Example, pixels: Pixels) -> tuple[Pixel
         notches=None if example.notches is None else moved(example.notches),
         surface=moved(example.surface),
     )
-    return _rephotographed(rng, np.asarray(crop, np.uint8)), labels
+    return np.asarray(crop, np.uint8), labels
+
+
+def random_crop(rng: Generator, example: Example, pixels: Pixels) -> tuple[Pixels, Example]:
+    crop, labels = cropped(example, pixels, framings(rng, example, 1)[0])
+    return _rephotographed(rng, crop), labels

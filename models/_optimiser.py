@@ -12,15 +12,25 @@ ADAM_RATE = 0.0015
 MOMENTUM = 0.9
 
 
-def orthogonalised(matrix: Tensor, precision: torch.dtype) -> Tensor:
+def orthogonalised(matrices: Tensor, precision: torch.dtype) -> Tensor:
     """The same singular vectors, with all singular values near 1 (Newton and Schulz's iteration)."""
-    result = (matrix / (matrix.norm() + 1e-9)).to(precision)
+    result = (matrices / (_sizes(matrices) + 1e-9)).to(precision)
+    multiply_add = torch.addmm if matrices.ndim == 2 else torch.baddbmm
     for _ in range(4):
-        gram = result @ result.T
-        result = torch.addmm(
-            result, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), result, beta=3.4445
+        gram = result @ result.mT
+        result = multiply_add(
+            result, multiply_add(gram, gram, gram, beta=-4.775, alpha=2.0315), result, beta=3.4445
         )
     return result.float()
+
+
+def _sizes(matrices: Tensor) -> Tensor:
+    return torch.linalg.matrix_norm(matrices, keepdim=True)
+
+
+def _stacked(kernels: Sequence[Tensor]) -> Tensor:
+    """Convolutions of one shape, each as a matrix."""
+    return torch.stack([kernel.permute(0, 2, 3, 1).flatten(1) for kernel in kernels])
 
 
 class Optimiser:
@@ -33,29 +43,40 @@ class Optimiser:
         self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         backbone, head = set(network.model[0].parameters()), set(network.model[-1].parameters())
         self._precision = precision
-        self._convolutions = {
-            parameter: (BACKBONE_SHARE if parameter in backbone else 1, torch.zeros_like(parameter))
-            for parameter in self.parameters
-            if parameter.ndim == 4 and parameter not in head
-        }
-        self._others = {
-            parameter: parameter.data for parameter in self.parameters if parameter not in self._convolutions
-        }
-        self._adam = torch.optim.Adam(list(self._others.values()), betas=(0.9, 0.98), foreach=True)
+        alike: dict[tuple[float, torch.Size], list[Tensor]] = {}
+        self._others = {}
+        for parameter in self.parameters:
+            if parameter.ndim == 4 and parameter not in head:
+                share = BACKBONE_SHARE if parameter in backbone else 1
+                alike.setdefault((share, parameter.shape), []).append(parameter)
+            else:
+                self._others[parameter] = parameter.data
+        self._convolutions = [
+            (share, kernels, torch.zeros_like(_stacked(kernels))) for (share, _), kernels in alike.items()
+        ]
+        self._adam_rate = self.parameters[0].new_zeros(())
+        self._adam = torch.optim.Adam(
+            list(self._others.values()),
+            self._adam_rate,
+            betas=(0.9, 0.98),
+            fused=True,
+            capturable=self._adam_rate.is_cuda,
+        )
 
-    def step(self, gradients: Sequence[Tensor], pace: float) -> None:
-        """`pace` is the schedule's share of the full learning rate."""
-        for parameter, gradient in zip(self.parameters, gradients, strict=True):
-            if parameter in self._others:
-                self._others[parameter].grad = gradient
-                continue
-            share, momentum = self._convolutions[parameter]
-            ahead = gradient.lerp(momentum.lerp_(gradient, 1 - MOMENTUM), MOMENTUM).permute(0, 2, 3, 1)
-            change = orthogonalised(ahead.flatten(1), self._precision).view(ahead.shape).permute(0, 3, 1, 2)
-            size = parameter.data.norm()
-            parameter.data.sub_(
-                change, alpha=float(CONVOLUTION_RATE * share * pace * size / (change.norm() + 1e-9))
-            )
-            parameter.data.mul_(size / parameter.data.norm())
-        self._adam.param_groups[0]["lr"] = ADAM_RATE * pace
+    def step(self, gradients: Sequence[Tensor], pace: float | Tensor) -> None:
+        """`pace` is the schedule's share of the full learning rate. A step never waits for a GPU."""
+        gradient_of = dict(zip(self.parameters, gradients, strict=True))
+        for share, kernels, momentum in self._convolutions:
+            gradient = _stacked([gradient_of[kernel] for kernel in kernels])
+            ahead = gradient.lerp_(momentum.lerp_(gradient, 1 - MOMENTUM), MOMENTUM)
+            change = orthogonalised(ahead, self._precision)
+            matrices = _stacked([kernel.data for kernel in kernels])
+            sizes = _sizes(matrices)
+            matrices.addcmul_(change, -CONVOLUTION_RATE * share * pace * sizes / (_sizes(change) + 1e-9))
+            for kernel, matrix in zip(kernels, matrices.mul_(sizes / _sizes(matrices)), strict=True):
+                rows = kernel.data.permute(0, 2, 3, 1)
+                rows.copy_(matrix.view(rows.shape))
+        for parameter, data in self._others.items():
+            data.grad = torch.empty_like(data).copy_(gradient_of[parameter])  # fused Adam needs like strides
+        self._adam_rate.fill_(1).mul_(ADAM_RATE * pace)
         self._adam.step()

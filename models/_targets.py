@@ -15,7 +15,7 @@ OWN_END_REACH = 11.0  # pixels round a piece's own end, within which its holder 
 SURFACE_WEIGHT = 0.6
 
 
-def _objects(example: Example) -> Array:
+def objects_in(example: Example) -> Array:
     """(n, 6) rows of class, x, y, whether it shows, its piece and its holder."""
     rows = []
     for piece, kind in enumerate(example.kinds):
@@ -75,7 +75,7 @@ def targets(example: Example) -> dict[str, Array]:
         SURFACE_WEIGHT * np.where(kinds[usable] == at.TWIG, 1, 0.4),
     )
 
-    objects = _objects(example)
+    objects = objects_in(example)
     labels, seen, pieces, holders = objects[:, [0, 3, 4, 5]].astype(int).T
     across, down = (
         np.exp(-0.5 * ((line - objects[:, [axis]]) / PEAK_WIDTHS[labels, None]) ** 2)
