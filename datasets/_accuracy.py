@@ -1,7 +1,7 @@
 """Measures of each stage of a reading. Each gives tallies, which add up over sets."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..vision import _landmarks as at
 from ..vision._landmarks import END_CLASSES, TREE_SIZE
 from ..vision._matching import NOTCH, Track
 from ..vision._rig import Rig
-from ..vision._sighting import PLAIN_SCORE, Sighting
+from ..vision._sighting import PLAIN_SCORE, Array, Sighting
 from ._answers import Answers, identify, in_photo_units
 from ._examples import Example
 
@@ -23,6 +23,8 @@ Tallies = Counter[str]
 SEEN_CARDS = tuple(card for card in CARDS if card != "harvester")
 PIECE_REACH, POINT_REACH = 20.0, 9.0  # detector pixels within which a detection is right
 CAMERA_REACH = 3.0  # degrees
+MEASURED_CLASSES = [label for label in range(at.FOOT) if label != at.TRUNK]
+FEWEST_WITNESSES = 3  # with fewer photos, a reading only repeats their detections
 
 
 def _miscounted(truth: Tree, kinds: Sequence[str]) -> int:
@@ -31,33 +33,54 @@ def _miscounted(truth: Tree, kinds: Sequence[str]) -> int:
 
 
 def count_tallies(truth: Tree, sighting: Sighting) -> Tallies:
-    """The one measure of detection that needs no labels. Hidden pieces count against it."""
+    """A measure of detection that needs no labels. Hidden pieces count against it."""
     missed = _miscounted(truth, [mark.kind for mark in sighting.marks()])
     return Counter({"pieces by photo": len(truth.pieces), "miscounted by photo": missed})
 
 
+def _matched(sighting: Sighting, label: int, wanted: Array, pixel: float) -> tuple[Array, int]:
+    """Which of the `wanted` places have a strong detection, and how many strong detections lie at none."""
+    found, reach = sighting.found, PIECE_REACH if label < at.TRUNK else POINT_REACH
+    free, false = ~np.isnan(wanted[:, 0]), 0
+    for point in found.points[(found.labels == label) & (found.scores > PLAIN_SCORE)]:
+        gaps = np.where(free, np.linalg.norm(wanted - point, axis=1) / pixel, np.inf)
+        if gaps.min(initial=np.inf) < reach:
+            free[gaps.argmin()] = False
+        else:
+            false += 1
+    return ~free, false
+
+
+def _points_of(label: int, kinds: Iterable[int]) -> Array:
+    """(pieces, 3): whether each piece's centre and ends are of that class."""
+    rows = [[one == label for one in (kind, *END_CLASSES[kind])] for kind in kinds]
+    return np.array(rows, bool).reshape(-1, 3)
+
+
 def detection_tallies(example: Example, sighting: Sighting) -> Tallies:
     """Strong detections against labels. One on a hidden piece is neither right nor wrong."""
-    tallies, found = Tallies(), sighting.found
+    tallies = Tallies()
     extent = np.ptp(example.boxes.reshape(-1, 2), axis=0).prod() if len(example.kinds) else TREE_SIZE**2
     pixel = np.sqrt(extent) / TREE_SIZE / max(example.size)
-    for label in range(at.FOOT):
-        if label == at.TRUNK:
-            continue
-        group, reach = ("pieces", PIECE_REACH) if label < at.TRUNK else ("points", POINT_REACH)
-        which = np.array(
-            [[one == label for one in (kind, *END_CLASSES[kind])] for kind in example.kinds], bool
-        ).reshape(-1, 3)
-        wanted, seen = in_photo_units(example, example.points[which]), example.seen[which]
-        free = ~np.isnan(wanted[:, 0])
-        for point in found.points[(found.labels == label) & (found.scores > PLAIN_SCORE)]:
-            gaps = np.where(free, np.linalg.norm(wanted - point, axis=1) / pixel, np.inf)
-            if gaps.min(initial=np.inf) < reach:
-                free[gaps.argmin()] = False
-            else:
-                tallies[f"false {group}"] += 1
-        tallies[f"shown {group}"] += int(seen.sum())
-        tallies[f"detected {group}"] += int((seen & ~free).sum())
+    for label in MEASURED_CLASSES:
+        group, which = "pieces" if label < at.TRUNK else "points", _points_of(label, example.kinds)
+        detected, false = _matched(sighting, label, in_photo_units(example, example.points[which]), pixel)
+        tallies[f"false {group}"] += false
+        tallies[f"shown {group}"] += int(example.seen[which].sum())
+        tallies[f"detected {group}"] += int((example.seen[which] & detected).sum())
+    return tallies
+
+
+def reprojection_tallies(rig: Rig, pieces: Sequence[Track]) -> Tallies:
+    """Strong detections against the tree as read, which needs no labels. Hidden pieces count as missed."""
+    tallies, points = Tallies(), np.reshape([piece.points for piece in pieces], (-1, 3, 3))
+    if len(rig.sightings) < FEWEST_WITNESSES:
+        return tallies
+    for label in MEASURED_CLASSES:
+        places = rig.cameras.project(points[_points_of(label, [piece.kind for piece in pieces])])
+        for sighting, wanted in zip(rig.sightings, places, strict=True):
+            detected, false = _matched(sighting, label, wanted, sighting.field.pixel)
+            tallies.update({"reprojected": len(wanted), "astray": int((~detected).sum()) + false})
     return tallies
 
 
@@ -123,10 +146,11 @@ def score_tallies(truth: Tree, tree: Tree | None, doubts: Sequence[Doubt] = ()) 
 
 
 def figures(tallies: Tallies) -> dict[str, dict[str, float]]:
-    """Shares from 0 to 1, by stage. One whose labels are lacking is left out."""
+    """Shares by stage. One whose labels are lacking is left out."""
     ratios: dict[str, dict[str, tuple[str, ...]]] = {
         "detection": {
             "miscounted_in_one_photo": ("miscounted by photo", "pieces by photo"),
+            "errors_against_reading": ("astray", "reprojected"),
             "pieces_found": ("detected pieces", "shown pieces"),
             "pieces_real": ("detected pieces", "detected pieces", "false pieces"),
             "points_found": ("detected points", "shown points"),

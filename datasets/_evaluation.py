@@ -16,7 +16,14 @@ from ..vision._judge import load_judge
 from ..vision._reader import rig_of
 from ..vision._reading import NoTreeError
 from ..vision._sighting import Sighting
-from ._accuracy import Tallies, count_tallies, detection_tallies, geometry_tallies, score_tallies
+from ._accuracy import (
+    Tallies,
+    count_tallies,
+    detection_tallies,
+    geometry_tallies,
+    reprojection_tallies,
+    score_tallies,
+)
 from ._answers import Answers, true_sighting
 
 # Seeds from here on are kept for measuring: no shipped model is trained or calibrated on them.
@@ -81,6 +88,8 @@ def measure(trial: Trial) -> dict[str, Tallies]:
             rig = rig_of(sightings)
             tree, doubts, tracks = build_tree(verdict := verdict_on(rig, load_judge()))  # type: ignore[assignment]
             tallies["photos used"] = len(rig.sightings)
+            if tree:
+                tallies.update(reprojection_tallies(rig, [tracks[piece.id] for piece in tree.pieces]))
             if answers and tree:
                 tallies.update(geometry_tallies(answers, rig, verdict.tracks, tree, tracks))
         tallies.update(score_tallies(truth, tree, doubts))

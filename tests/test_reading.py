@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kunugi.datasets._accuracy import figures, geometry_tallies, score_tallies
+from kunugi.datasets._accuracy import figures, geometry_tallies, reprojection_tallies, score_tallies
 from kunugi.datasets._answers import Answers, true_sighting
 from kunugi.scoring import Piece, Tree, score
 from kunugi.scoring._edits import apply_answer
@@ -210,6 +210,18 @@ def test_accuracy_is_counted_as_the_manual_defines_it():
         "conditions_right": 0,
         "games_wholly_right": 0,
     }
+
+
+def test_detections_are_measured_against_the_reading_where_there_are_no_labels(six, verdict):
+    rig, (tree, _, named) = rig_of(six), build_tree(verdict)
+    pieces = [named[piece.id] for piece in tree.pieces]
+    points = sum({"nest": 1, "shimenawa": 3}.get(piece.kind, 2) for piece in tree.pieces)
+    true = reprojection_tallies(rig, pieces)
+    assert true["reprojected"] == 6 * points and true["astray"] < 0.2 * true["reprojected"]
+    blind = replace(rig, sightings=[blank(sighting) for sighting in rig.sightings])
+    assert figures(reprojection_tallies(blind, pieces))["detection"] == {"errors_against_reading": 1}
+    assert reprojection_tallies(rig, [])["astray"] > 0.8 * true["reprojected"]  # every detection is false
+    assert not reprojection_tallies(rig_of(six[:2]), pieces)
 
 
 @settings(max_examples=25)
