@@ -115,7 +115,7 @@ def synth(
     )
 
 
-def _verdict(comparisons: "list[Comparison]", own_photos: bool) -> Iterator[str]:
+def _verdict(comparisons: "list[Comparison]", own_photos: bool, model: Path) -> Iterator[str]:
     titles = {
         "photos": "your photos",
         "box": "trees from your box",
@@ -130,7 +130,10 @@ def _verdict(comparisons: "list[Comparison]", own_photos: bool) -> Iterator[str]
     if own_photos and all(one.source != "photos" for one in comparisons):
         yield "Your photos show one tree, so none could be held back. Label a second tree, in its own folder."
     if comparisons and not comparisons[0].better:
-        yield "The new model is no better. Keep the old one, or train for longer or on more photos."
+        yield f"The new model, {model}, is no better."
+        yield "Keep the old one, or train for longer or on more photos."
+    else:
+        yield f"Try it with `--model {model}`, and keep it with `kunugi use {model}`."
 
 
 def train(
@@ -186,10 +189,7 @@ def train(
             fail(str(error))
         except KeyboardInterrupt:
             fail("Stopped. Run the same command again to go on from here.", 130)
-    for line in (
-        *_verdict(comparisons, own_photos),
-        f"Try it with `--model {plan.model}`, and keep it with `kunugi use {plan.model}`.",
-    ):
+    for line in _verdict(comparisons, own_photos, plan.model):
         typer.echo(printable(line))
 
 

@@ -175,5 +175,5 @@ def test_from_scanned_pieces_to_a_default_model_that_scores(tmp_path, monkeypatc
 
 @pytest.mark.parametrize(("after", "warned"), [(0.3, False), (0.5, True), (0.6, True)])
 def test_a_model_that_is_no_better_is_called_so(after, warned):
-    text = " ".join(_verdict([Comparison("box", 9, 0.5, after)], own_photos=False))
-    assert ("no better" in text) == warned
+    text = " ".join(_verdict([Comparison("box", 9, 0.5, after)], own_photos=False, model=Path("new.onnx")))
+    assert ("no better" in text, "kunugi use" not in text, "new.onnx" in text) == (warned, warned, True)
