@@ -19,14 +19,15 @@ from ._export import export
 from ._network import SHIPPED_CHECKPOINT, Checkpoint, load_checkpoint, read_stored, untrained
 from ._training import Mix, Progress, train
 
-TREES_A_MINUTE = 36  # of the budget; on two cores, rendering them takes an eighth of it
+TREES_A_MINUTE = 28  # of the budget; on two cores, rendering them takes about a tenth of it
 FEWEST_TREES = 4
 HELD_BACK_SHARE, MOST_HELD_BACK = 0.1, 16  # of the trees in each source
-MEASURING_SHARE = 0.06  # of the budget, for the export and the comparison
+MEASURING_SHARE = 0.04  # of the budget, for the export and the comparison
 MOST_RENDERING_SHARE = 0.5  # on a slower machine, the budget is overrun rather than training cut further
-TUNING_PACE = 0.5  # of the full learning rate
+# Against the usual learning rate. A box gives many trees, but a few photos are soon learnt by heart.
+BOX_PACE, PHOTOS_PACE = 1.3, 0.5
 # Each source's weight among the crops. General trees keep the model from forgetting other boxes.
-SHARES = {"photos": 0.3, "box": 0.8, "simulated": 0.5, "general": 0.2}
+SHARES = {"photos": 0.2, "box": 0.8, "simulated": 0.3, "general": 0.12}
 MEANINGFUL_GAIN = 0.97  # errors must fall below this share of what they were
 
 
@@ -132,11 +133,10 @@ def run(plan: Plan, watch: Watch, report: Callable[[Progress, float], None]) -> 
     splits = {name: hold_back(sources[name]) for name in SHARES if name in sources}
     mix: Mix = [(training, SHARES[name]) for name, (training, _) in splits.items()]
     tuning = plan.start is not None and ("photos" in sources or "box" in sources)
+    pace = (BOX_PACE if plan.box else PHOTOS_PACE) if tuning else 1
     seconds = plan.minutes * 60 * (1 - MEASURING_SHARE)
     spent = min(time.monotonic() - began, seconds * MOST_RENDERING_SHARE)
-    for progress in train(
-        plan.first_checkpoint, mix, plan.checkpoint, seconds, TUNING_PACE if tuning else 1, plan.seed, spent
-    ):
+    for progress in train(plan.first_checkpoint, mix, plan.checkpoint, seconds, pace, plan.seed, spent):
         report(progress, seconds)
     training = [example for examples, _ in mix for example in examples]
     export(load_checkpoint(plan.checkpoint), plan.model, training)
