@@ -2,10 +2,13 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
-from .commands import _batch, _evaluate, _labelling, _learning, _scan, _score, _serve, _syntyma
+from . import __version__
+from .commands import batch, evaluate, labelling, learning, scan, score, serve, syntyma
+from .commands.common import Verbose
 
 app = typer.Typer(
     help="Score a finished game of Tales of Kunugi from photos of its tree.",
@@ -15,14 +18,31 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-_score.register(app)
-_serve.register(app)
-_batch.register(app)
-_labelling.register(app)
-_scan.register(app)
-_learning.register(app)
-_evaluate.register(app)
-_syntyma.register(app)
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+    verbose: Verbose = False,
+) -> None:
+    pass
+
+
+score.register(app)
+serve.register(app)
+batch.register(app)
+labelling.register(app)
+scan.register(app)
+learning.register(app)
+evaluate.register(app)
+syntyma.register(app)
 
 
 def main() -> None:

@@ -14,11 +14,11 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from kunugi.web._album import Album
-from kunugi.web._labelling import labelling_app
-from kunugi.web._reader import load_reader
-from kunugi.web._server import LOOPBACK, Server
-from kunugi.web._table import table_app
+from kunugi.vision import Reader
+from kunugi.web.labelling.album import Album
+from kunugi.web.labelling.routes import labelling_app
+from kunugi.web.server.listener import LOOPBACK, Server
+from kunugi.web.table.routes import table_app
 
 HERE = Path(__file__).resolve().parent
 HAND = ("Lighting Tree", "Green Tree", "Singing Tree", "Natural Tree", "Colossus Tree")
@@ -97,7 +97,7 @@ def labelling(browser, address):
 
 def main():
     photos = sorted(Path(sys.argv[1] if sys.argv[1:] else HERE.parent / "datasets" / "demo").glob("*.jpg"))
-    reader = load_reader()
+    reader = Reader()
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         with Server(

@@ -5,10 +5,11 @@
 1
 """
 
-from ._file import load_tree
-from ._game import GameError
-from ._result import Result
-from ._score import score
-from ._tree import Piece, Tree, TreeError
+from .file import load_tree
+from .pieces import Piece, TreeError
+from .result import Result
+from .scorer import score
+from .setup import GameError
+from .tree import Tree
 
 __all__ = ["GameError", "Piece", "Result", "Tree", "TreeError", "load_tree", "score"]

@@ -6,10 +6,10 @@
 6
 """
 
-from ._file import load_player
-from ._phase import Outcome, scoring_phase
-from ._player import EMPTY_ROW, Cell, Player, SyntymaError
-from ._turn import activate_biome, add_water_sources, place_biome, receive_entity
+from .file import load_player
+from .phase import Outcome, scoring_phase
+from .player import EMPTY_ROW, Cell, Player, SyntymaError
+from .turn import activate_biome, add_water_sources, place_biome, receive_entity
 
 __all__ = [
     "EMPTY_ROW",

@@ -14,6 +14,6 @@ def _own_data_folder(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def rendered(tmp_path_factory):
     """Folders of four simulated trees, each with twelve small photos and their labels."""
-    from kunugi.datasets._synth import Recipe, synthesise
+    from kunugi.datasets.simulator.synth import Recipe, synthesise
 
     return list(synthesise(tmp_path_factory.mktemp("rendered"), Recipe(12, 640), range(700_000, 700_004)))

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from kunugi.commands._game_file import load_game
+from kunugi.games.game_file import load_game
 from kunugi.scoring import Tree, score
-from kunugi.scoring._cards import CARDS
-from kunugi.scoring._game import parse_game
+from kunugi.scoring.cards import CARDS
+from kunugi.scoring.setup import parse_game
 from kunugi.syntyma import load_player, scoring_phase
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -30,7 +30,7 @@ def test_python_examples(page):
     assert outcome.failed == 0
 
 
-@pytest.mark.parametrize("module", ["scoring", "scoring._shape", "syntyma"])
+@pytest.mark.parametrize("module", ["scoring", "scoring.structures", "syntyma"])
 def test_docstring_examples(module):
     outcome = doctest.testmod(importlib.import_module(f"kunugi.{module}"))
     assert outcome.attempted > 0

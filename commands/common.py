@@ -1,0 +1,76 @@
+"""Options and error handling that the scoring commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+if TYPE_CHECKING:
+    from ..scoring.setup import Game
+
+BAD_INPUT, WRONG_USAGE = 1, 2
+
+Cards = Annotated[
+    list[str] | None,
+    typer.Option("--cards", metavar="IDS", help="The game's five cards, with commas. Default: all eleven."),
+]
+Acorns = Annotated[
+    str | None, typer.Option("--acorns", metavar="9,2,1", help="Each player's acorns, for Harvester.")
+]
+HouseRules = Annotated[
+    list[str] | None,
+    typer.Option("--house-rule", metavar="NAME", help="stacked-count or branch-links. May be repeated."),
+]
+Model = Annotated[
+    Path | None, typer.Option("--model", metavar="PATH", help="A detector to use instead of the default.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def _log_stages(asked: bool) -> None:
+    if asked:
+        import logging
+
+        from ..system.timing import log
+
+        log.handlers = [logging.StreamHandler()]
+        log.setLevel(logging.INFO)
+
+
+Verbose = Annotated[
+    bool, typer.Option("--verbose", callback=_log_stages, help="Log each stage and its time.")
+]
+
+
+def printable(text: str) -> str:
+    """Text whose control characters are spelled out, so that a file name cannot steer the terminal."""
+    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
+
+
+def fail(message: str, status: int = BAD_INPUT) -> NoReturn:
+    typer.echo(f"Error: {printable(message)}", err=True)
+    raise typer.Exit(status)
+
+
+def game_from_options(cards: list[str] | None, acorns: str | None, house_rules: list[str] | None) -> "Game":
+    from ..scoring.setup import GameError, parse_game
+
+    try:
+        return parse_game(cards or None, acorns, house_rules or ())
+    except GameError as error:
+        fail(str(error), WRONG_USAGE)
+
+
+@contextmanager
+def reporting_bad_input() -> Iterator[None]:
+    """Turn what is wrong with the user's files into a message and exit status 1."""
+    from ..vision.inputs.paths import InputError
+
+    try:
+        yield
+    except InputError as error:
+        fail(str(error))
+    except OSError as error:
+        fail(f"{error.filename or 'A file'} cannot be used: {error.strerror}. Check the path.")

@@ -1,0 +1,89 @@
+"""`kunugi serve`, and how either page is started."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .common import Model, fail, reporting_bad_input
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+    from ..vision import Reader
+    from ..web.server.listener import Server
+
+Host = Annotated[str, typer.Option(metavar="ADDRESS", help="The IPv4 address of the interface to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port. 0 picks a free one.")]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(serve)
+
+
+def serve(
+    port: Port = 8765,
+    host: Host = "0.0.0.0",
+    model: Model = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where games are kept. [default: your data folder]")
+    ] = None,
+) -> None:
+    """Score at the table: serve the page for a phone on the same Wi-Fi."""
+    import platformdirs
+
+    from ..web.table.routes import table_app
+
+    folder = (data or platformdirs.user_data_path("kunugi", appauthor=False)).absolute()
+    server = open_server(
+        lambda reader: table_app(folder / "games", folder / "photos", reader), model, host, port
+    )
+    announce(server)
+    if not server.phone_addresses:
+        typer.echo("No phone can reach this address. For that, join a network and leave out --host.")
+    typer.echo(f"Games are kept in {folder}. Press Ctrl+C to stop.")
+    run(server)
+
+
+def open_server(
+    make_app: Callable[["Reader"], "FastAPI"], model: Path | None, host: str, port: int
+) -> "Server":
+    import ipaddress
+
+    from ..vision import Reader
+    from ..web.server.listener import LOOPBACK, Server
+
+    try:
+        address = LOOPBACK if host.lower() == "localhost" else str(ipaddress.IPv4Address(host))
+    except ValueError:
+        raise typer.BadParameter("give an IPv4 address, such as 127.0.0.1.", param_hint="--host") from None
+    with reporting_bad_input():
+        (reader := Reader(model)).load()
+        app = make_app(reader)
+    try:
+        return Server(app, address, port)
+    except OSError as error:
+        fail(f"Cannot listen on {address}, port {port}: {error.strerror}. Choose another --port or --host.")
+
+
+def announce(server: "Server") -> None:
+    import segno
+
+    typer.echo(f"On this computer, open {server.address}")
+    if server.phone_addresses:
+        first, *others = server.phone_addresses
+        typer.echo(f"On a phone on the same Wi-Fi, scan this code or open {first}")
+        segno.make(first, micro=False).terminal(code := io.StringIO(), compact=True, border=2)
+        for line in code.getvalue().splitlines():
+            typer.secho(line, fg="bright_white", bg="black")  # whatever the terminal's own colours are
+        for address in others:
+            typer.echo(f"If the phone cannot reach that, try {address}")
+
+
+def run(server: "Server") -> None:
+    from contextlib import suppress
+
+    with suppress(KeyboardInterrupt):
+        server.run()

@@ -1,0 +1,1 @@
+"""Labels on users' photos, and their exchange with other tools."""

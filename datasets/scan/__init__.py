@@ -1,0 +1,1 @@
+"""Learn a real box's pieces from flat photos."""

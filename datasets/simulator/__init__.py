@@ -1,0 +1,1 @@
+"""Invent game boxes, grow trees from them, and render labelled photos."""

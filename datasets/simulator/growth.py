@@ -1,0 +1,228 @@
+"""Grow a legal tree from a box, as players would build it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial import cKDTree
+
+from ...scoring import Piece, Tree
+from .box import Array, Box, Shape
+from .drawing import heading
+from .placement import UP, Placed, level, pinned, unit
+
+DECORATIONS = ("leaf", "shimenawa", "nest", "lantern")
+CLEARANCE = 2.6  # mm that two pieces keep apart, away from their contacts
+CONTACT_REACH = 15.0  # mm round a contact within which a piece may touch its support
+LOWEST = 22.0  # mm above the base that every piece stays
+TRIES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Notch:
+    holder: Placed
+    point: Array
+    outward: Array
+
+
+class Growth:
+    """A tree under construction."""
+
+    def __init__(self, rng: Generator, box: Box) -> None:
+        self._rng, self.box = rng, box
+        self.placed: list[Placed] = []
+        self.free_notches: list[Notch] = []
+        self._depth = {"trunk": 0}
+        # Each table has habits of its own.
+        self._reach_out = rng.uniform(0.7, 2.2)
+        self._stacking = rng.choice([0.08, 0.2, 0.45])
+        self._chaining = rng.choice([0, 0.4, 0.85])
+        self._rope_roll = rng.choice([0.08, 0.2, 0.9], p=[0.6, 0.3, 0.1])
+        turn = rng.uniform(0, 2 * np.pi)
+        for number, sheet in enumerate(box.of_kind("trunk")):
+            self._add(Placed(sheet, np.zeros(3), np.array([level(turn + number * np.pi / 2), UP]), "trunk"))
+
+    def tree(self) -> Tree:
+        def bearings(piece: Placed) -> tuple[float, float] | None:
+            if piece.shape.kind != "shimenawa":
+                return None
+            first, second = (
+                round(float(np.degrees(np.arctan2(y, x))) % 360, 1) for x, y, _ in piece.contacts
+            )
+            return first, second
+
+        pieces = tuple(Piece(p.id, p.shape.kind, p.on, bearings(p)) for p in self.placed if p.id != "trunk")
+        return Tree(pieces, free_trunk_notches=sum(notch.holder.id == "trunk" for notch in self.free_notches))
+
+    def place(self, shape: Shape) -> bool:
+        """Try to add a piece, and say whether it found room."""
+        propose = {
+            "twig": self._slot,
+            "leaf": self._slot,
+            "lantern": self._hang,
+            "nest": self._lay,
+            "shimenawa": self._span,
+        }
+        name = f"{shape.kind}-{sum(piece.shape.kind == shape.kind for piece in self.placed) + 1}"
+        for _ in range(TRIES):
+            piece = propose[shape.kind](shape, name)
+            if piece is not None and self._has_room(piece):
+                self._add(piece)
+                return True
+        return False
+
+    def _add(self, piece: Placed) -> None:
+        self.placed.append(piece)
+        if piece.shape.kind in ("twig", "leaf"):
+            self.free_notches = [notch for notch in self.free_notches if notch.point is not piece.contacts[0]]
+            self._depth[piece.id] = self._depth[piece.on[0]] + 1
+        if piece.shape.kind in ("trunk", "twig"):
+            for x, y, angle in piece.shape.notches[piece.id != "trunk" :]:
+                self.free_notches.append(
+                    Notch(piece, piece.world(np.array([x, y])), heading(angle) @ piece.axes)
+                )
+        self._index = cKDTree(
+            np.vstack([p.cloud for p in self.placed]), balanced_tree=False, compact_nodes=False
+        )
+        self._cloud_ids = np.repeat([p.id for p in self.placed], [len(p.cloud) for p in self.placed])
+        self._perches = np.vstack([p.perches[0] for p in self.placed])
+        self._edges = np.vstack([p.perches[1] for p in self.placed])
+        self._owners = np.repeat(np.arange(len(self.placed)), [len(p.perches[0]) for p in self.placed])
+
+    def _has_room(self, piece: Placed) -> bool:
+        if piece.cloud[:, 2].min() < LOWEST:
+            return False
+        distance, nearest = self._index.query(piece.cloud, distance_upper_bound=CLEARANCE)
+        close = np.isfinite(distance)
+        excused = np.zeros(close.sum(), bool)
+        reach = CONTACT_REACH * (1.4 if piece.shape.kind == "nest" else 1)
+        for support, contact in zip(piece.on, piece.contacts, strict=True):
+            near = np.linalg.norm(piece.cloud[close] - contact, axis=1) < reach
+            excused |= near & (self._cloud_ids[nearest[close]] == support)
+        return bool(excused.all())
+
+    def _pick(self, weights: Array) -> int | None:
+        total = np.cumsum(weights)
+        return (
+            int(np.searchsorted(total, self._rng.random() * total[-1]))
+            if len(total) and total[-1] > 0
+            else None
+        )
+
+    def _perch_weights(self, kind: str) -> Array:
+        """How likely each perch is to be chosen: every piece alike, whatever its length of edge."""
+        liking = {
+            "trunk": 1.0,
+            "twig": 1,
+            "leaf": self._stacking,
+            "lantern": 0.02,
+            "nest": self._stacking / 4,
+        }
+        liking["shimenawa"] = self._stacking * (3 if kind == "lantern" else 1)
+        if kind == "nest":
+            liking |= {"nest": 0, "leaf": self._stacking * 1.5}
+        by_piece = np.array([liking[p.shape.kind] / (len(p.perches[0]) + 4) for p in self.placed])
+        return by_piece[self._owners] * (self._perches[:, 2] > 40)
+
+    def _slot(self, shape: Shape, name: str) -> Placed | None:
+        depths = np.array([self._depth[notch.holder.id] for notch in self.free_notches])
+        weights = (
+            np.where(depths == 0, 5.0, self._reach_out ** np.minimum(depths, 4))
+            if shape.kind == "twig"
+            else np.ones(len(depths))
+        )
+        chosen = self._pick(weights)
+        if chosen is None:
+            return None
+        notch = self.free_notches[chosen]
+        x, y, angle = shape.notches[0]
+        across = unit(notch.holder.normal * self._rng.choice([-1, 1]) + self._rng.normal(0, 0.04, 3))
+        inward = unit(-notch.outward + UP * self._rng.uniform(0, 0.06))
+        origin, axes = pinned(np.array([x, y]), heading(angle), notch.point, inward, across)
+        return Placed(shape, origin, axes, name, (notch.holder.id,), (notch.point,))
+
+    def _hang(self, shape: Shape, name: str) -> Placed | None:
+        perch = self._pick(self._perch_weights("lantern"))
+        if perch is None:
+            return None
+        edge, point = self._edges[perch], self._perches[perch]
+        across = level(
+            np.arctan2(edge[1], edge[0]) + np.pi * self._rng.choice([-0.5, 0.5]) + self._rng.normal(0, 0.4)
+        )
+        down = unit(self._rng.normal(0, 0.05, 3) - UP)
+        origin, axes = pinned(shape.rests[0], shape.centre - shape.rests[0], point, down, across)
+        return Placed(shape, origin, axes, name, (self.placed[self._owners[perch]].id,), (point,))
+
+    def _lay(self, shape: Shape, name: str) -> Placed | None:
+        weights = self._perch_weights("nest") * (1.05 - np.abs(self._edges[:, 2])) ** 2
+        perch = self._pick(weights)
+        if perch is None:
+            return None
+        radius = np.sqrt(shape.outline.area / np.pi)
+        offsets = self._perches - self._perches[perch]
+        beside = (np.linalg.norm(offsets[:, :2], axis=1) < radius * 1.6) & (np.abs(offsets[:, 2]) < 5)
+        partner = self._pick(weights * beside * (self._owners != self._owners[perch]))
+        used = [perch] if partner is None or self._rng.random() < 0.25 else [perch, partner]
+        on = {self.placed[self._owners[i]].id: self._perches[i] for i in used}
+        centre = self._perches[used].mean(axis=0) + np.r_[self._rng.normal(0, radius * 0.12, 2), 0]
+        centre[2] = self._perches[used, 2].max() + self.box.thickness / 2 + self._rng.uniform(0, 2)
+        turn = self._rng.uniform(0, 2 * np.pi)
+        axes = np.array(
+            [unit(level(turn + quarter) + UP * self._rng.normal(0, 0.07)) for quarter in (0, np.pi / 2)]
+        )
+        return Placed(shape, centre - shape.centre @ axes, axes, name, tuple(on), tuple(on.values()))
+
+    def _span(self, shape: Shape, name: str) -> Placed | None:
+        weights = self._perch_weights("shimenawa")
+        linked = [
+            i
+            for i, p in enumerate(self.placed)
+            if any(q.shape.kind == "shimenawa" and p.id in q.on for q in self.placed)
+        ]
+        chain = bool(linked) and self._rng.random() < self._chaining
+        first = self._pick(weights * np.isin(self._owners, linked) if chain else weights)
+        if first is None:
+            return None
+        chord = shape.rests[1] - shape.rests[0]
+        span = np.linalg.norm(chord)
+        offsets = self._perches - self._perches[first]
+        fits = (np.abs(np.linalg.norm(offsets, axis=1) - span) < 4) & (np.abs(offsets[:, 2]) < span * 0.5)
+        second = self._pick(weights * fits * np.exp(-np.abs(offsets[:, 2]) / (span * 0.3)))
+        if second is None:
+            return None
+        on = self.placed[self._owners[first]].id, self.placed[self._owners[second]].id
+        if on[0] == on[1]:
+            return None
+        along = unit(offsets[second])
+        upward, roll = unit(UP - along * along[2]), self._rng.normal(0, self._rope_roll)
+        upward = upward * np.cos(roll) + np.cross(along, upward) * np.sin(roll)
+        body = shape.centre - shape.rests[0]
+        if chord[0] * body[1] - chord[1] * body[0] > 0:
+            upward = -upward
+        ends = self._perches[first], self._perches[second]
+        origin, axes = pinned(shape.rests.mean(axis=0), chord, (ends[0] + ends[1]) / 2, along, upward)
+        return Placed(shape, origin, axes, name, on, ends)
+
+
+def grow(rng: Generator, box: Box) -> Growth:
+    """Play five years: mostly full games, with some that lost pieces or ended early."""
+    growth = Growth(rng, box)
+    full = rng.random() < 0.9
+    twigs = [shape for shape in box.of_kind("twig") for _ in range(shape.count)]
+    twigs = [
+        twigs[i] for i in rng.permutation(len(twigs))[: rng.integers(9, 16) if full else rng.integers(2, 9)]
+    ]
+    taste = rng.dirichlet([rng.choice([2, 8])] * 4)
+    counts = rng.multinomial(rng.integers(15, 29) if full else rng.integers(2, 15), taste).clip(0, 12)
+    decorations = rng.permutation(np.repeat(DECORATIONS, counts))
+    for twig_share, kinds in zip(
+        np.array_split(np.arange(len(twigs)), 3),
+        np.split(decorations, [len(decorations) // 8, len(decorations) // 3]),
+        strict=True,
+    ):
+        for number in twig_share:
+            growth.place(twigs[number])
+        for kind in kinds:
+            sizes = box.of_kind(kind)
+            any(growth.place(sizes[size]) for size in rng.permutation(len(sizes)))
+    return growth

@@ -1,0 +1,124 @@
+"""The right ground_truth for a simulated tree, in the reader's own terms."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from ..datasets.examples import Example, simulated_examples
+from ..datasets.targets import targets
+from ..scoring import load_tree
+from ..vision.association.tracks import NOTCH, Track
+from ..vision.cameras.pinhole import Cameras, lengths
+from ..vision.detection import layout as at
+from ..vision.detection.layout import HOLDERS, KEYPOINTS, STRIDE, TREE_SIZE
+from ..vision.detection.prediction import Array, OutputMaps, Prediction
+from ..vision.reconstruction.incremental import Reconstruction
+
+SAME_PIECE = 25.0  # detector pixels, on average over the photos, within which a track is that piece
+# By kind of track: what its centre and each end count for in that distance.
+_SHARES = np.array([*[(0.55, 0.45, 0)] * 3, (1, 0, 0), (0.4, 0.3, 0.3), (0.55, 0.45, 0), (2, 0, 0)])
+
+
+def in_photo_units(example: Example, points: Array) -> Array:
+    return (points - np.array(example.size) / 2) / max(example.size)
+
+
+def true_prediction(example: Example) -> Prediction:
+    """What a perfect detector would see: all that shows, and nothing that is hidden."""
+    zoom = TREE_SIZE / np.sqrt(np.ptp(example.boxes.reshape(-1, 2), axis=0).prod())
+    columns, rows = (np.array(example.size) * zoom // STRIDE).astype(int)
+    zoomed = replace(
+        example,
+        size=(columns * STRIDE, rows * STRIDE),
+        boxes=example.boxes * zoom,
+        points=example.points * zoom,
+        notches=None if example.notches is None else example.notches * (zoom, zoom, 1),
+        surface=example.surface * (zoom, zoom, 1),
+    )
+    wanted = targets(zoomed)
+    cells = (np.indices((rows, columns))[::-1].reshape(2, -1) + 0.5) * STRIDE
+    keypoints = np.full((KEYPOINTS, 3, rows * columns), 0.7)
+    keypoints[:, :2] = np.swapaxes(wanted["keypoints"], 1, 2) + cells
+    keypoints[list(HOLDERS), 2] = wanted["holder_sorts"] > 0
+    # A cell describes one piece and one point, so only the nearest of each can be seen in it.
+    scores = wanted["heat"] * 0.9 * (wanted["heat"] > 0.2)
+    for group in (scores[: at.TRUNK + 1], scores[at.TRUNK + 1 :]):
+        group[group < group.max(axis=0)] = 0
+    before, after = wanted["sides"].T.reshape(2, 2, -1)
+    output = np.vstack(
+        [cells + (after - before) / 2, before + after, scores, keypoints.reshape(3 * KEYPOINTS, -1)]
+    ).astype("f4")
+    field = OutputMaps.from_yolo(
+        output, rows, in_photo_units(example, np.zeros(2)), 1 / zoom / max(example.size)
+    )
+    return Prediction(
+        example.path.name, example.path.name, np.array(example.size) / max(example.size), None, field
+    )
+
+
+class GroundTruth:
+    def __init__(self, folder: Path) -> None:
+        scene = json.loads((folder / "scene.json").read_bytes())
+        self.seed, self.bare, self.names = int(scene["seed"]), bool(scene["bare"]), list(scene["places"])
+        self.tree = load_tree(folder / "truth.json")
+        self.examples = {example.path.name: example for example in simulated_examples(folder)}
+        first = next(iter(self.examples.values()))
+        self.kinds = np.r_[first.kinds, [NOTCH] * (self.tree.free_trunk_notches or 0)].astype(int)
+        self.holders = first.holders
+        self._cameras, trunk_height = dict[str, Cameras](), scene["places"]["trunk"][2][2]
+        for name, photo in scene["photos"].items():
+            rotation, eye, focal = (np.array(photo["camera"][part]) for part in ("rotation", "eye", "focal"))
+            self._cameras[name] = Cameras(
+                rotation, -rotation @ eye / trunk_height, focal / max(photo["size"])
+            )
+
+    def cameras(self, predictions: Sequence[Prediction]) -> Cameras:
+        return Cameras.stack([self._cameras[prediction.name] for prediction in predictions])
+
+    def camera_errors(self, predictions: Sequence[Prediction], cameras: Cameras) -> Array:
+        """Degrees by which each camera is turned wrong, once the two worlds are aligned on most of them."""
+        turns = np.swapaxes(self.cameras(predictions).rotations, 1, 2) @ cameras.rotations
+        errors = np.degrees(np.arccos(np.clip((np.einsum("aij,bij->ab", turns, turns) - 1) / 2, -1, 1)))
+        return errors[np.minimum(errors, 10).sum(axis=1).argmin()]
+
+    def misses(self, scene: Reconstruction, tracks: Sequence[Track]) -> tuple[Array, Array]:
+        """How far each track is from each true piece, then notch: under 1 if it could be that one.
+
+        Also whether the track has that piece's ends the other way round. Both are (tracks, truths).
+        """
+        examples = [self.examples[prediction.name] for prediction in scene.predictions]
+        pixels = np.array([prediction.maps.pixel for prediction in scene.predictions])[:, None, None, None]
+        true = np.array(
+            [
+                in_photo_units(
+                    one, np.vstack([one.points, np.asarray(one.notches)[:, None, :2].repeat(3, 1)])
+                )
+                for one in examples
+            ]
+        )
+        kinds = np.array([track.kind for track in tracks], int)
+        seen = scene.cameras.project(np.vstack([track.points for track in tracks])).reshape(
+            len(true), -1, 1, 3, 2
+        )
+        shown = np.array([(track.detections >= 0).any(axis=1) for track in tracks])
+        straight, swapped = (
+            np.einsum(
+                "ptks,tp,ts->tk", lengths(true[:, None] - seen[..., order, :]) / pixels, shown, _SHARES[kinds]
+            )
+            / (shown.sum(axis=1, keepdims=True) * SAME_PIECE)
+            for order in ([0, 1, 2], [0, 2, 1])
+        )
+        swap = (swapped < straight) & (kinds == at.SHIMENAWA)[:, None]
+        return np.where(kinds[:, None] == self.kinds, np.where(swap, swapped, straight), np.inf), swap
+
+
+def identify(misses: Array, preference: Array) -> Array:
+    """The truth that each track is, or -1. No truth is given twice: the nearer and preferred track has it."""
+    tracks, truths = linear_sum_assignment(np.where(misses < 1, misses - preference[:, None] - 2, 0))
+    identities = np.full(len(misses), -1)
+    identities[tracks] = np.where(misses[tracks, truths] < 1, truths, -1)
+    return identities

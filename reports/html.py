@@ -1,0 +1,100 @@
+"""The score sheet as one HTML file that needs nothing else, and runs no script."""
+
+import base64
+import json
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+
+from ..scoring.pieces import TRUNK, TWIG
+from ..vision.reading import Reading, View
+
+if TYPE_CHECKING:
+    from ..vision.inputs.photo import Photo
+
+MOST_PHOTOS = 8  # of a longer walk, an even spread is shown, so that the file stays small enough to send
+PHOTO_SIDE = 800
+MARGIN = 0.04  # around the tree, as a fraction of the photo
+# The sheet and the page look alike because they share their style sheets.
+STYLES = [Path(__file__).parents[1] / "web/static/common" / name for name in ("base.css", "sheet.css")]
+
+
+def sheet_html(result: dict[str, Any], reading: Reading | None, photos: Sequence["Photo"], title: str) -> str:
+    """`result` is the result JSON, and `photos` are those that the reading's views point into."""
+    conditions = [condition for card in result["cards"] for condition in card["conditions"]]
+    pieces = result["tree"]["pieces"]
+    # For each piece, the classes of the conditions that light it up.
+    lights = {
+        name: " ".join(f"c{number}" for number, one in enumerate(conditions) if name in one["pieces"])
+        for name in (TRUNK, *(piece["id"] for piece in pieces))
+    }
+    views = [view for view in (reading.views if reading else ()) if view.photo < len(photos)]
+    if len(views) > MOST_PHOTOS:
+        views.sort(key=lambda view: (view.bearing or 0) % 360)
+        views = [views[step * len(views) // MOST_PHOTOS] for step in range(MOST_PHOTOS)]
+    return _template().render(
+        title=title,
+        result=result,
+        styles=[style.read_text(encoding="utf-8") for style in STYLES],
+        condition_count=len(conditions),
+        lights=lights,
+        rows=_rows(pieces),
+        figures=[_figure(view, photos[view.photo], lights) for view in views],
+        tree_file=base64.b64encode(json.dumps(result["tree"], indent=1).encode()).decode(),
+    )
+
+
+@cache
+def _template() -> jinja2.Template:
+    source = Path(__file__).with_name("sheet.html").read_text(encoding="utf-8")
+    return jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(source)
+
+
+def _rows(pieces: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The trunk and each twig, in the order that they grow, with the decorations that they hold."""
+    rows, waiting = [], [(TRUNK, 0)]
+    decorations = [piece for piece in pieces if piece["kind"] != TWIG]
+    while waiting:
+        name, depth = waiting.pop()
+        rows.append({"id": name, "depth": depth, "holds": [one for one in decorations if name in one["on"]]})
+        twigs = [piece["id"] for piece in pieces if piece["kind"] == TWIG and name in piece["on"]]
+        waiting += [(twig, depth + 1) for twig in reversed(twigs)]
+    wood = {row["id"] for row in rows}
+    if stacked := [piece for piece in decorations if wood.isdisjoint(piece["on"])]:
+        rows.append({"id": None, "depth": 0, "holds": stacked})
+    return rows
+
+
+def _figure(view: View, photo: "Photo", lights: dict[str, str]) -> dict[str, Any]:
+    """The tree's part of a photo, encoded from its pixels alone, and its marks in the same pixels."""
+    from ..vision.inputs.jpeg import jpeg_of  # NumPy is slow to import, and a tree file has no photos
+
+    marks = {name: mark for name, mark in view.marks.items() if name in lights}
+    height, width = photo.pixels.shape[:2]
+    lefts, tops, rights, bottoms = zip(
+        *([mark.box for mark in marks.values()] or [(0, 0, 1, 1)]), strict=True
+    )
+    left, top = (min(max(min(edges) - MARGIN, 0), 0.9) for edges in (lefts, tops))
+    right, bottom = min(max(*rights, left) + MARGIN, 1), min(max(*bottoms, top) + MARGIN, 1)
+
+    def pixels(*fractions: float) -> list[int]:
+        return [round(value * (width, height)[index % 2]) for index, value in enumerate(fractions)]
+
+    x0, y0, x1, y1 = pixels(left, top, right, bottom)
+    return {
+        "name": view.name,
+        "frame": (x0, y0, x1 - x0, y1 - y0),
+        "jpeg": base64.b64encode(jpeg_of(photo.pixels[y0:y1, x0:x1], PHOTO_SIDE)).decode(),
+        "marks": [
+            {
+                "id": name,
+                "kind": mark.kind,
+                "box": pixels(*mark.box),
+                "ends": pixels(*mark.ends[0], *mark.ends[1]),
+            }
+            for name, mark in marks.items()
+        ],
+    }

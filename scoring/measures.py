@@ -1,0 +1,255 @@
+"""What the cards count. A measure returns its count with the pieces behind it, so that the verdict,
+the reason and the highlight in a photo all come from one place."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from .pieces import DECORATIONS, KINDS, SHIMENAWA, TRUNK, TWIG, Piece, plural
+from .structures import Joins, branches, loop, sequences
+
+STACKED_COUNT, BRANCH_LINKS = "stacked-count", "branch-links"
+HOUSE_RULES = {
+    STACKED_COUNT: "Decorations that rest only on decorations count in whole-tree totals too.",
+    BRANCH_LINKS: "Shimenawas on any two twigs of one branch are linked.",
+}
+
+
+class Survey:
+    """One tree at the end of a game, sorted out once for all the measures."""
+
+    def __init__(
+        self,
+        pieces: Iterable[Piece],
+        free_trunk_notches: int | None,
+        loop_around_trunk: bool | None,
+        acorns: Sequence[int] | None,
+        house_rules: Collection[str],
+    ) -> None:
+        self.free_trunk_notches = free_trunk_notches
+        self.loop_around_trunk = loop_around_trunk
+        self.acorns = acorns
+        self.all: dict[str, list[Piece]] = {kind: [] for kind in KINDS}
+        for piece in pieces:
+            self.all[piece.kind].append(piece)
+        self.twigs = tuple(self.all[TWIG])
+        self.ropes = tuple(self.all[SHIMENAWA])
+        self.branches = branches(self.twigs)
+        self.last_twigs = {twig.id for twig in self.twigs} - {twig.on[0] for twig in self.twigs}
+        self.joins: Joins = ()
+        if BRANCH_LINKS in house_rules:
+            self.joins = tuple((twig, branch.twigs[0]) for branch in self.branches for twig in branch.twigs)
+
+        # The decorations on each twig and on the trunk, by kind.
+        self.on_twig: dict[str, dict[str, list[str]]] = {twig.id: {} for twig in self.twigs}
+        self.on_trunk: dict[str, list[str]] = {}
+        wood = self.on_twig | {TRUNK: self.on_trunk}
+        self.stacked: dict[str, list[str]] = {kind: [] for kind in DECORATIONS}
+        self.counted: dict[str, list[str]] = {kind: [] for kind in DECORATIONS}
+        for kind in DECORATIONS:
+            for piece in self.all[kind]:
+                stacked = True
+                for support in piece.on:
+                    if support in wood:
+                        wood[support].setdefault(kind, []).append(piece.id)
+                        stacked = False
+                if stacked:
+                    self.stacked[kind].append(piece.id)
+                if not stacked or STACKED_COUNT in house_rules:
+                    self.counted[kind].append(piece.id)
+
+    def left_out(self, *kinds: str) -> str:
+        """A remark on the stacked decorations that a whole-tree total passes over."""
+        count = sum([len(self.all[kind]) - len(self.counted[kind]) for kind in kinds])
+        return f" ({count} stacked on decorations not counted)" if count else ""
+
+
+class Count(NamedTuple):
+    number: int | None  # None where a needed fact is missing
+    pieces: Sequence[str]
+    words: str  # what was counted, to follow "6 of 7"
+
+
+Measure = Callable[[Survey], Count]
+
+
+class Finding(NamedTuple):
+    """How a tree stands against one condition."""
+
+    met: bool | None
+    number: int | None
+    pieces: Sequence[str]
+    why: str
+
+
+Test = Callable[[Survey], Finding]
+
+
+def at_least(needed: int, measure: Measure) -> Test:
+    def test(tree: Survey) -> Finding:
+        number, pieces, words = measure(tree)
+        if number is None:
+            return Finding(None, None, pieces, words)
+        return Finding(number >= needed, number, pieces, f"{number} of {needed} {words}")
+
+    return test
+
+
+def on_tree(kind: str) -> Measure:
+    words = plural(kind)
+    return lambda tree: Count(len(tree.counted[kind]), tree.counted[kind], words + tree.left_out(kind))
+
+
+def on_trunk(kind: str) -> Measure:
+    def measure(tree: Survey) -> Count:
+        pieces = tree.on_trunk.get(kind, ())
+        return Count(len(pieces), pieces, f"{kind} in a notch of the trunk")
+
+    return measure
+
+
+def on_last_twigs(kind: str) -> Measure:
+    words = f"{plural(kind)} on last twigs"
+
+    def measure(tree: Survey) -> Count:
+        pieces = [piece.id for piece in tree.all[kind] if not tree.last_twigs.isdisjoint(piece.on)]
+        return Count(len(pieces), pieces, words)
+
+    return measure
+
+
+def stacked(kind: str) -> Measure:
+    words = f"{kind} resting on decorations alone"
+    return lambda tree: Count(len(tree.stacked[kind]), tree.stacked[kind], words)
+
+
+def hung_on_shimenawa(kind: str) -> Measure:
+    def measure(tree: Survey) -> Count:
+        ropes = {rope.id for rope in tree.ropes}
+        pieces = [piece.id for piece in tree.all[kind] if piece.on[0] in ropes]
+        return Count(len(pieces), pieces, f"{kind} hanging from a shimenawa")
+
+    return measure
+
+
+def _flat(groups: Iterable[Iterable[str]]) -> list[str]:
+    return [piece for group in groups for piece in group]
+
+
+def kinds_on_trunk(tree: Survey) -> Count:
+    return Count(len(tree.on_trunk), _flat(tree.on_trunk.values()), "kinds of decoration on the trunk")
+
+
+def kinds_on_best_twig(tree: Survey) -> Count:
+    best = max(tree.on_twig.values(), key=len, default={})
+    return Count(len(best), _flat(best.values()), "kinds of decoration on the best twig")
+
+
+def scarcest_kind(tree: Survey) -> Count:
+    kind = min(DECORATIONS, key=lambda kind: len(tree.counted[kind]))
+    words = f"{plural(kind)}, the scarcest kind{tree.left_out(kind)}"
+    return Count(len(tree.counted[kind]), _flat(tree.counted.values()), words)
+
+
+def commonest_kind(tree: Survey) -> Count:
+    kind = max(DECORATIONS, key=lambda kind: len(tree.counted[kind]))
+    words = f"{plural(kind)}, the commonest kind{tree.left_out(kind)}"
+    return Count(len(tree.counted[kind]), tree.counted[kind], words)
+
+
+def decorations(tree: Survey) -> Count:
+    pieces = _flat(tree.counted.values())
+    return Count(len(pieces), pieces, f"decorations{tree.left_out(*DECORATIONS)}")
+
+
+def _pairs_by_twig(tree: Survey, one: str, other: str) -> list[tuple[int, list[str]]]:
+    return [
+        (min(len(held[one]), len(held[other])), held[one] + held[other])
+        for held in tree.on_twig.values()
+        if one in held and other in held
+    ]
+
+
+def pairs_on_best_twig(one: str, other: str) -> Measure:
+    words = f"{one} and {other} pairs on the best twig"
+    return lambda tree: Count(*max(_pairs_by_twig(tree, one, other), default=(0, [])), words)
+
+
+def twigs_with_pair(one: str, other: str) -> Measure:
+    def measure(tree: Survey) -> Count:
+        twigs = _pairs_by_twig(tree, one, other)
+        return Count(len(twigs), _flat(ids for _, ids in twigs), f"twigs with both a {one} and a {other}")
+
+    return measure
+
+
+def pairs_on_tree(one: str, other: str) -> Measure:
+    def measure(tree: Survey) -> Count:
+        ones, others = tree.counted[one], tree.counted[other]
+        parts = f"{len(ones)} {plural(one, len(ones))} and {len(others)} {plural(other, len(others))}"
+        words = f"pairs, from {parts}{tree.left_out(one, other)}"
+        return Count(min(len(ones), len(others)), ones + others, words)
+
+    return measure
+
+
+def every_twig_decorated(tree: Survey) -> Finding:
+    decorated = [twig for twig, held in tree.on_twig.items() if held]
+    bare = len(tree.twigs) - len(decorated)
+    why = f"{len(decorated)} of {len(tree.twigs)} twigs decorated" if tree.twigs else "the tree has no twigs"
+    return Finding(bool(decorated) and not bare, bare, decorated, why)
+
+
+def loop_around_trunk(tree: Survey) -> Finding:
+    winds, ropes = loop(tree.ropes)
+    if tree.joins and not winds:
+        joined = loop(tree.ropes, tree.joins)
+        winds, ropes = (winds, ropes) if joined[0] is False else joined
+    if tree.loop_around_trunk is not None:
+        winds = tree.loop_around_trunk
+    if winds is None:
+        why = "shimenawas form a closed chain, but it is not known whether it goes around the trunk"
+    elif winds:
+        why = "a closed chain of shimenawas goes around the trunk"
+    else:
+        why = "no closed chain of shimenawas goes around the trunk"
+    return Finding(winds, winds, ropes, why)
+
+
+def longest_sequence(tree: Survey) -> Count:
+    longest = next(iter(sequences(tree.ropes, tree.joins)), ())
+    return Count(len(longest), longest, "shimenawas in the longest sequence")
+
+
+def distinct_sequences(tree: Survey) -> Count:
+    found = sequences(tree.ropes, tree.joins)
+    return Count(len(found), _flat(found), "separate sequences of shimenawas")
+
+
+def acorns(pick: Callable[[Sequence[int]], int], words: str) -> Measure:
+    def measure(tree: Survey) -> Count:
+        if tree.acorns is None:
+            return Count(None, (), "the players' acorns were not given")
+        return Count(pick(tree.acorns), (), words)
+
+    return measure
+
+
+def trunk_is_full(tree: Survey) -> Finding:
+    free = tree.free_trunk_notches
+    slotted = [branch.twigs[0] for branch in tree.branches] + tree.on_trunk.get("leaf", [])
+    if free is None:
+        return Finding(None, None, slotted, "the number of free notches in the trunk is not known")
+    return Finding(free == 0, free, slotted, f"{free or 'no'} free {plural('notch', free)} in the trunk")
+
+
+def branches_of_length(length: int) -> Measure:
+    def measure(tree: Survey) -> Count:
+        chains = [branch.longest for branch in tree.branches if branch.length >= length]
+        return Count(len(chains), _flat(chains), f"branches of {length} or more twigs in a row")
+
+    return measure
+
+
+def longest_branch(tree: Survey) -> Count:
+    chain = max((branch.longest for branch in tree.branches), key=len, default=())
+    return Count(len(chain), chain, "twigs in a row on the longest branch")

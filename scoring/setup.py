@@ -1,0 +1,76 @@
+"""What a score needs besides the tree: the cards, the acorns and the house rules, as people type them."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from .cards import CARDS
+from .measures import HOUSE_RULES
+
+MAX_PLAYERS = 4
+ACORNS_IN_THE_BOX = 50
+
+Names = str | Iterable[str]
+Acorns = str | Iterable[int]
+
+
+class GameError(ValueError):
+    """Cards, acorns or house rules that no game can have. The message says what to change."""
+
+
+@dataclass(frozen=True)
+class Game:
+    cards: tuple[str, ...]
+    acorns: tuple[int, ...] | None
+    house_rules: tuple[str, ...]
+
+
+def parse_game(cards: Names | None = None, acorns: Acorns | None = None, house_rules: Names = ()) -> Game:
+    """Each argument is a list, or one comma-separated string. No cards means all eleven."""
+    return Game(
+        tuple(CARDS) if cards is None else _cards(cards),
+        None if acorns is None else _acorns(acorns),
+        tuple(sorted(set(_look_up(house_rules, {_key(rule): rule for rule in HOUSE_RULES}, "house rule")))),
+    )
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name.casefold())
+
+
+def _look_up(names: Names, known: Mapping[str, str], what: str) -> list[str]:
+    parts = [names] if isinstance(names, str) else names
+    typed = [name.strip() for part in parts for name in re.split("[,;]", str(part)) if name.strip()]
+    for name in typed:
+        if _key(name) not in known:
+            close = difflib.get_close_matches(_key(name)[:50], known, n=1)
+            hint = f" Did you mean {known[close[0]]!r}?" if close else ""
+            choices = ", ".join(dict.fromkeys(known.values()))
+            raise GameError(f"Unknown {what} {name!r}.{hint} Choose from these, with commas: {choices}.")
+    return [known[_key(name)] for name in typed]
+
+
+def _cards(names: Names) -> tuple[str, ...]:
+    known = {_key(name): card.id for card in CARDS.values() for name in (card.id, card.name)}
+    cards = _look_up(names, known, "card")
+    if not cards:
+        raise GameError("No cards were named. Name the game's five, or leave them out to see all eleven.")
+    for card in CARDS:
+        if cards.count(card) > 1:
+            raise GameError(f"The card {card!r} is repeated. A game has five different cards.")
+    return tuple(cards)
+
+
+def _acorns(acorns: Acorns) -> tuple[int, ...]:
+    typed = re.split(r"\s*[,;]\s*|\s+", acorns.strip(" ,;")) if isinstance(acorns, str) else list(acorns)
+    if not typed or not all(re.fullmatch(r"[0-9]{1,9}", str(count).strip()) for count in typed):
+        raise GameError(
+            f"Acorns must be whole numbers from 0 up, one a player, such as 9,2,1: not {acorns!r}."
+        )
+    counts = tuple(int(str(count)) for count in typed)
+    if len(counts) > MAX_PLAYERS:
+        raise GameError(f"Acorns were given for {len(counts)} players, but a game has {MAX_PLAYERS} at most.")
+    if sum(counts) > ACORNS_IN_THE_BOX:
+        raise GameError(f"That is {sum(counts)} acorns, but the box holds {ACORNS_IN_THE_BOX}. Count again.")
+    return counts

@@ -1,0 +1,1 @@
+"""What every part needs of the operating system: safe writes and worker processes."""

@@ -1,0 +1,122 @@
+"""A known tree, drawn from any side, and a reader that recognises the drawings. No model is involved."""
+
+import io
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from kunugi.scoring import Piece, Tree
+from kunugi.scoring.doubts import Doubt, Option
+from kunugi.vision import Reader
+from kunugi.vision.reading import Mark, NoTreeError, Reading, View
+from kunugi.web.table.layout import places_for
+
+SIZE = (640, 480)
+CARDS = ["lighting", "green", "singing", "hallowed", "colossus"]
+# Worth 7 with these cards: 1 for the lantern, all 4 of Green Tree, 1 for the nest, 1 for the full trunk.
+TREE = Tree(
+    (
+        Piece("twig1", "twig", "trunk"),
+        Piece("twig2", "twig", "twig1"),
+        Piece("twig3", "twig", "trunk"),
+        *(
+            Piece(f"leaf{number}", "leaf", support)
+            for number, support in enumerate(
+                ["trunk", "twig2", "twig2", "twig3", "twig3", "twig1", "twig1"], 1
+            )
+        ),
+        Piece("shimenawa1", "shimenawa", ("twig2", "twig3"), (20, 140)),
+        Piece("lantern1", "lantern", "shimenawa1"),
+        Piece("nest1", "nest", "leaf1"),
+    ),
+    free_trunk_notches=0,
+)
+DOUBTS = (
+    Doubt("present", (Option(0.6, present=True), Option(0.4, present=False)), "leaf7", "leaf"),
+    Doubt("support", (Option(0.7, on=("shimenawa1",)), Option(0.3, on=("twig3",))), "lantern1", "lantern"),
+)
+PLACES = places_for(TREE, {})
+
+
+def camera(bearing):
+    """Level with the middle of the tree, three trunk heights away."""
+    cos, sin = math.cos(math.radians(bearing)), math.sin(math.radians(bearing))
+    rotation = np.array([[-sin, cos, 0], [0, 0, -1], [-cos, -sin, 0]])
+    lens = np.array([[1.2, 0, 0.5], [0, 1.6, 0.5], [0, 0, 1]])
+    return lens @ np.c_[rotation, -rotation @ [3 * cos, 3 * sin, 0.7]]
+
+
+def project(bearing, points):
+    seen = np.c_[points, np.ones(len(points))] @ camera(bearing).T
+    return seen[:, :2] / seen[:, 2:]
+
+
+def marks(bearing):
+    found = {}
+    for name, place in PLACES.items():
+        points = project(bearing, [place.centre, *place.ends])
+        box = tuple(np.r_[points.min(axis=0) - 0.012, points.max(axis=0) + 0.012].tolist())
+        centre, first, second = map(tuple, points.tolist())
+        found[name] = Mark(place.kind, box, centre, (first, second), 0.9 - abs(bearing - 120) / 1000)
+    return found
+
+
+def picture(bearing):
+    """The red level of the background gives the bearing away."""
+    image = Image.new("RGB", SIZE, (round(bearing * 2 / 3), 200, 200))
+    pen = ImageDraw.Draw(image)
+    for mark in marks(bearing).values():
+        pen.line([tuple(np.multiply(end, SIZE)) for end in mark.ends], "saddlebrown", 7)
+    return image
+
+
+def jpeg(image, **options):
+    image.save(file := io.BytesIO(), "JPEG", quality=95, **options)
+    return file.getvalue()
+
+
+def photo(bearing, **options):
+    return jpeg(picture(bearing), **options)
+
+
+def photo_of_no_tree():
+    return jpeg(Image.new("RGB", SIZE, "navy"))
+
+
+@dataclass
+class Prediction:
+    name: str
+    bearing: int | None
+
+    def marks(self):
+        return [] if self.bearing is None else list(marks(self.bearing).values())
+
+
+def look(photo):
+    red, green, _ = photo.pixels[4, 4].tolist()
+    return Prediction(photo.name, round(red * 1.5 / 10) * 10 if green > 100 else None)
+
+
+def read(predictions):
+    views = tuple(
+        View(
+            index, one.name, one.bearing, marks(one.bearing), tuple(map(tuple, camera(one.bearing).tolist()))
+        )
+        for index, one in enumerate(predictions)
+        if one.bearing is not None
+    )
+    if not views:
+        raise NoTreeError("No Kunugi was found in these photos.")
+    # The first photo's name can ask for other notches, so that tables can be told apart.
+    notches = int(name[0]) if (name := predictions[0].name).endswith(" notches.jpg") else 0
+    return Reading(replace(TREE, free_trunk_notches=notches), views, PLACES, DOUBTS)
+
+
+class ScriptedReader(Reader):
+    def __init__(self, predict=look, assemble=read):
+        self.predict, self.assemble = predict, assemble
+
+
+READER = ScriptedReader()

@@ -1,0 +1,248 @@
+"""The 3D reading alone, with true labels standing in for the detector."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kunugi.evaluation.ground_truth import GroundTruth, true_prediction
+from kunugi.evaluation.metrics import figures, geometry_tallies, reprojection_tallies, score_tallies
+from kunugi.scoring import Piece, Tree, score
+from kunugi.scoring.edits import apply_answer
+from kunugi.vision.advice import LEAST_FIT
+from kunugi.vision.cameras.pinhole import TRUNK_ENDS, facing_trunk, fundamental_matrix
+from kunugi.vision.cameras.three_views import _gap_forms
+from kunugi.vision.detection.layout import FOOT, TRUNK
+from kunugi.vision.graph.network import load_network
+from kunugi.vision.graph.rivals import leaders
+from kunugi.vision.graph.tree import build_tree, predict_graph
+from kunugi.vision.pipeline import reconstruct_scene, run
+from kunugi.vision.reading import NoTreeError
+from kunugi.vision.reconstruction.incremental import reconstruct
+
+
+def predictions(folder, step=2):
+    examples = list(GroundTruth(folder).examples.values())[::step]
+    return [replace(true_prediction(example), digest=str(example.path)) for example in examples]
+
+
+def read_tree(predictions):
+    return run(predictions).reading
+
+
+def blank(prediction):
+    return replace(
+        prediction,
+        name="wall.jpg",
+        digest="wall",
+        maps=replace(prediction.maps, scores=prediction.maps.scores * 0),
+    )
+
+
+@pytest.fixture(scope="module")
+def six(rendered):
+    return predictions(rendered[0])
+
+
+@pytest.fixture(scope="module")
+def graph_prediction(six):
+    return predict_graph(reconstruct_scene(six), load_network())
+
+
+@given(st.floats(-0.1, 0.1), st.floats(0.1, 0.4), st.floats(-0.3, 0), st.floats(0, 1), st.floats(0, 6))
+def test_a_camera_facing_the_trunk_sees_its_ends_where_they_were_found(lean, foot, top, elevation, bearing):
+    ends = np.array([[0.05, foot], [0.05 + lean, top]])
+    first = facing_trunk(ends, 0.8, np.array(elevation))
+    second = first.swung(np.array(bearing + 0.1))
+    assert second.project(TRUNK_ENDS) == pytest.approx(ends, abs=1e-6)
+    one, other = (np.r_[camera.project(np.array([[0.05, -0.1, 0.7]]))[0], 1] for camera in (first, second))
+    assert other @ fundamental_matrix(first, second) @ one == pytest.approx(0, abs=1e-4)
+
+
+@pytest.mark.parametrize("step", [1, 2, 3])
+def test_cameras_pieces_and_supports_are_recovered(rendered, step):
+    for folder in rendered:
+        ground_truth, scene = GroundTruth(folder), reconstruct_scene(predictions(folder, step))
+        tree, _, named = build_tree(graph_prediction := predict_graph(scene, load_network()))
+        tallies = geometry_tallies(ground_truth, scene, graph_prediction.tracks, tree, named)
+        assert tallies["cameras right"] == len(scene.predictions) >= 12 // step - 1
+        assert tallies["real"] >= 0.9 * max(len(ground_truth.tree.pieces), len(tree.pieces))
+        assert tallies["supports right"] >= 0.85 * tallies["real"]
+
+
+def test_three_photos_a_third_of_the_way_apart_are_joined(rendered):
+    for folder in rendered:
+        scene = reconstruct_scene(predictions(folder, 4))
+        assert GroundTruth(folder).camera_errors(scene.predictions, scene.cameras) == pytest.approx(
+            [0, 0, 0], abs=3
+        )
+
+
+def test_three_photos_that_each_miss_some_pieces_are_joined_and_trusted(rendered):
+    rng, patchy = np.random.default_rng(0), []
+    for prediction in predictions(rendered[0], 4):
+        scores = prediction.maps.scores.copy()
+        found = prediction.detections
+        for label, row, column, _ in zip(found.labels, *prediction.maps.cells(found.points), strict=True):
+            if rng.random() < 0.35 and label not in (TRUNK, FOOT):
+                scores[max(row - 3, 0) : row + 4, max(column - 3, 0) : column + 4, label] = 0
+        patchy.append(replace(prediction, maps=replace(prediction.maps, scores=scores)))
+    scene = reconstruct_scene(patchy)
+    assert GroundTruth(rendered[0]).camera_errors(scene.predictions, scene.cameras) == pytest.approx(
+        [0, 0, 0], abs=3
+    )
+    assert np.median(scene.fits) < LEAST_FIT
+    assert not [warning for warning in read_tree(patchy).warnings if "same tree" in warning]
+
+
+@given(st.tuples(*[st.floats(-0.4, 0.4)] * 3), st.floats(0.1, 0.9), st.floats(1, 2.6), st.floats(3.6, 5))
+def test_three_rays_leave_no_gaps_just_when_they_meet(offset, elevation, second, third):
+    upright = facing_trunk(np.array([[0.02, 0.2], [0, -0.1]]), 0.8, np.array([0.3, elevation, 0.5]))
+    cameras = upright.swung(np.array([0, second, third]))
+    point = np.array([0, 0, 0.8]) + offset
+    # The second point lies further along the first camera's ray.
+    seen = cameras.project(np.array([point, point + 0.1 * (point - cameras.eyes[0])]))
+    rays = np.concatenate([seen, np.ones((3, 2, 1))], axis=2)
+    meeting, missing = (
+        _gap_forms(cameras) @ np.einsum("a,b,c->abc", *rays[range(3), which]).ravel()
+        for which in ((0, 0, 0), (0, 0, 1))
+    )
+    assert meeting == pytest.approx([0, 0, 0, 0], abs=1e-4)
+    assert missing[:2] == pytest.approx([0, 0], abs=1e-4)
+    assert abs(missing[3]) > 1e-3
+
+
+def test_the_order_of_the_photos_changes_nothing(six):
+    one, other = read_tree(six), read_tree(six[3:] + six[2::-1])
+    assert (one.tree, one.doubts, one.places) == (other.tree, other.doubts, other.places)
+    assert [view.name for view in other.views] == [prediction.name for prediction in six[3:] + six[2::-1]]
+
+
+def test_marks_lie_where_the_projection_puts_the_places(six):
+    reading = read_tree(six)
+    assert not [warning for warning in reading.warnings if "cut off" not in warning]
+    for view in reading.views:
+        for name, place in reading.places.items():
+            x, y, depth = np.array(view.projection) @ (*place.centre, 1)
+            assert view.marks[name].centre == pytest.approx((x / depth, y / depth), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("count", "warning"), [(1, "only one photo"), (2, "only two photos"), (3, "one side")]
+)
+def test_too_few_sides_give_a_tree_and_a_warning(six, count, warning):
+    reading = read_tree(six[:count])
+    assert len(reading.tree.pieces) > 5
+    assert any(warning in text for text in reading.warnings)
+
+
+def test_another_tree_and_a_bare_wall_are_left_out_by_name(rendered, six):
+    stray = replace(predictions(rendered[1])[0], name="other.jpg")
+    reading = read_tree([stray, *six, blank(six[0])])
+    assert [view.photo for view in reading.views] == [1, 2, 3, 4, 5, 6]
+    assert any("other.jpg" in text and "same tree" in text for text in reading.warnings)
+    assert any("wall.jpg" in text and "no Kunugi" in text for text in reading.warnings)
+
+
+def test_photos_of_different_trees_are_not_trusted(rendered):
+    reading = read_tree([predictions(folder)[number] for number, folder in enumerate(rendered)])
+    assert any("same tree" in text for text in reading.warnings)
+
+
+def test_nothing_seen_is_no_tree(six):
+    with pytest.raises(NoTreeError, match="No Kunugi was found in the photo"):
+        read_tree([blank(six[0])])
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 2**32), st.floats(0.1, 30))
+def test_any_verdict_gives_a_legal_tree_and_sound_doubts(graph_prediction, seed, spread):
+    rng = np.random.default_rng(seed)
+    probabilities = rng.random(len(graph_prediction.probabilities)) ** rng.uniform(0, 20)
+    points = np.array([track.points for track in graph_prediction.tracks]) * rng.uniform(0.5, 10)
+    wild = replace(
+        graph_prediction,
+        probabilities=probabilities,
+        leaders=leaders(graph_prediction.features.kinds, points, probabilities),
+        log_odds=rng.normal(0, spread, graph_prediction.log_odds.shape),
+        hidden=rng.random(7) * 2,
+    )
+    tree, doubts, _ = build_tree(wild)
+    for doubt in doubts:
+        assert sum(option.chance for option in doubt.options) == pytest.approx(1)
+        assert doubt.topic != "support" or len({frozenset(option.on) for option in doubt.options}) == len(
+            doubt.options
+        )
+    questions = score(tree, "lighting,green,singing,hallowed,colossus", doubts=doubts).questions
+    assert len({question.text for question in questions}) == len(questions)
+
+
+def test_a_doubted_twig_is_offered_as_the_holder_of_what_rests_on_it(graph_prediction):
+    tree, _, tracks = build_tree(graph_prediction)
+    held = next(piece for piece in tree.pieces if piece.kind == "twig" and piece.on != ("trunk",))
+    holder = graph_prediction.tracks.index(tracks[held.on[0]])
+    probabilities = np.where(graph_prediction.leaders == holder, 0, graph_prediction.probabilities)
+    probabilities[holder] = 0.2
+    faint, doubts, named = build_tree(replace(graph_prediction, probabilities=probabilities))
+    names = {track: name for name, track in named.items()}
+    twig, lacking = names[tracks[held.id]], names[graph_prediction.tracks[holder]]
+    assert lacking not in {piece.id for piece in faint.pieces}
+    [doubt] = [doubt for doubt in doubts if (doubt.topic, doubt.piece) == ("support", twig)]
+    answer = [option.on for option in doubt.options].index((lacking,))
+    mended, _ = apply_answer(faint, doubts, f"support:{twig}", answer)
+    assert Piece(twig, "twig", (lacking,)) in mended.pieces
+
+
+def test_readings_that_share_one_pieces_chance_become_one_piece():
+    twig = np.array([[0.5, 0, 1], [0, 0, 1], [1, 0, 1]])
+    points, kinds = np.array([twig, twig + 0.05, twig + 2, twig - 0.05]), np.array([0, 0, 0, 1])
+    assert leaders(kinds, points, np.array([0.4, 0.5, 0.1, 0.1])).tolist() == [1, 1, 2, 3]
+    assert leaders(kinds, points, np.array([0.9, 0.95, 0.1, 0.1])).tolist() == [0, 1, 2, 3]
+
+
+def test_accuracy_is_counted_as_the_manual_defines_it():
+    twig, leaf = Piece("t", "twig", ("trunk",)), Piece("l", "leaf", ("trunk",))
+    truth = Tree((twig, leaf), free_trunk_notches=1)
+    assert figures(score_tallies(truth, Tree((twig,), free_trunk_notches=1)))["score"] == {
+        "sets_scored": 1,
+        "miscounted": 0.5,
+        "conditions_right": round(29 / 30, 4),
+        "games_wholly_right": 0.5,  # the hands without Green Tree
+    }
+    assert figures(score_tallies(truth, Tree((twig, leaf))))["score"]["conditions_right"] == round(29 / 30, 4)
+    assert figures(score_tallies(truth, None))["score"] == {
+        "sets_scored": 0,
+        "miscounted": 1,
+        "conditions_right": 0,
+        "games_wholly_right": 0,
+    }
+
+
+def test_detections_are_measured_against_the_reading_where_there_are_no_labels(six, graph_prediction):
+    scene, (tree, _, named) = reconstruct_scene(six), build_tree(graph_prediction)
+    pieces = [named[piece.id] for piece in tree.pieces]
+    points = sum({"nest": 1, "shimenawa": 3}.get(piece.kind, 2) for piece in tree.pieces)
+    true = reprojection_tallies(scene, pieces)
+    assert true["reprojected"] == 6 * points and true["astray"] < 0.2 * true["reprojected"]
+    blind = replace(scene, predictions=[blank(prediction) for prediction in scene.predictions])
+    assert figures(reprojection_tallies(blind, pieces))["detection"] == {"errors_against_reading": 1}
+    assert reprojection_tallies(scene, [])["astray"] > 0.8 * true["reprojected"]  # every detection is false
+    assert not reprojection_tallies(reconstruct_scene(six[:2]), pieces)
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 2**32), st.integers(1, 5), st.floats(0.05, 0.9))
+def test_photos_that_show_almost_nothing_are_read_without_a_fault(six, seed, count, share):
+    rng, starved = np.random.default_rng(seed), []
+    for prediction in six[:count]:
+        scores = prediction.maps.scores
+        kept = (rng.random(scores.shape[2]) < share) & (rng.random((len(scores), 1, 1)) < share)
+        starved.append(replace(prediction, maps=replace(prediction.maps, scores=scores * kept)))
+    starved = [prediction for prediction in starved if len(prediction.detections.labels)]
+    if starved and (scene := reconstruct(starved)).tracks:
+        tree, doubts, tracks = build_tree(predict_graph(scene, load_network()))
+        assert np.isfinite([track.points for track in tracks.values()]).all()
+        assert np.isfinite([option.chance for doubt in doubts for option in doubt.options]).all()
+        assert set(tracks) >= {piece.id for piece in tree.pieces}

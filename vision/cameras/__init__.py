@@ -1,0 +1,1 @@
+"""Step 3: rough cameras, from the epipolar geometry of like detections."""

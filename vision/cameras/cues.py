@@ -1,0 +1,52 @@
+"""The detections that cameras are found from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..detection import layout as at
+from ..detection.prediction import Array, Prediction
+from .pinhole import trunk_ends
+
+LEAST_SCORE = 0.14
+MOST_OF_A_CLASS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Cues:
+    """The strong detections of one photo, each with a second point of the same piece."""
+
+    labels: Array
+    weights: Array
+    points: Array  # (n, 2, 3), homogeneous
+    errors: Array  # (n, 2) in photo units
+    sideways: Array  # (n,) how far to the right of the trunk's axis, in reaches
+    reach: float  # about how far the crown lies from the foot
+
+    @classmethod
+    def of(cls, prediction: Prediction) -> "Cues":
+        found = prediction.detections
+        rank = np.arange(len(found.labels)) - np.searchsorted(found.labels, found.labels)
+        kept = np.flatnonzero(
+            (found.scores > LEAST_SCORE)
+            & (rank < MOST_OF_A_CLASS)
+            & ~np.isin(found.labels, (at.TRUNK, at.FOOT, at.TOP))
+        )
+        labels = found.labels[kept]
+        which = np.where(labels[:, None] <= at.TRUNK, (at.CENTRE, at.FIRST_END), (at.POINT, at.OWNER))
+        lone = np.isin(labels, (at.NEST, at.SHIMENAWA, at.FREE_NOTCH))
+        which[lone, 1] = which[lone, 0]
+        points, errors = found.keypoints[kept[:, None], which], found.errors[kept[:, None], which] * 0.7
+        errors[lone, 1] = 50
+        homogeneous = np.concatenate([points, np.ones((len(kept), 2, 1))], axis=2)
+        foot, top = trunk_ends(prediction)[0]
+        axis, reach = (top - foot) / np.linalg.norm(top - foot), at.TREE_SIZE * 0.55 * prediction.maps.pixel
+        sideways = (points[:, 0] - foot) @ (-axis[1], axis[0]) / reach
+        return cls(
+            labels,
+            np.minimum(found.scores[kept] / 0.6, 1),
+            homogeneous,
+            errors * prediction.maps.pixel,
+            sideways,
+            reach,
+        )

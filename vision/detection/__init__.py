@@ -1,0 +1,1 @@
+"""Step 2: the YOLO detector finds pieces and their contact points in each photo."""

@@ -1,0 +1,144 @@
+"""Find one photo's camera from pieces that other photos have already placed in 3D."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..association.tracks import NOTCH, Track
+from ..cameras.cues import Cues
+from ..cameras.pinhole import Cameras, facing_trunk, lengths, trunk_ends
+from ..cameras.voting import BEARINGS, ELEVATIONS
+from ..detection import layout as at
+from ..detection.prediction import Array, Prediction
+from ..filters import box_blur
+from .bundle_adjustment import jacobians
+
+SCALES = np.exp(np.linspace(-0.3, 0.3, 7))  # by which the trunk's length in the photo may be misjudged
+BIN, BINS = 16.0, 17  # pixels in each bin of the vote on the shift, and bins across
+TRIED = 10
+SLACKS = (14, 10, 7, 5, 4, 3, 2.5)
+
+
+def _all_round(ends: Array, focal: float) -> Cameras:
+    grid = facing_trunk(ends, focal, ELEVATIONS)[:, None].swung(BEARINGS)
+    return Cameras(grid.rotations.reshape(-1, 3, 3), grid.shifts.reshape(-1, 3), grid.focals.ravel())
+
+
+def _crown(points: Array, weights: Array) -> tuple[Array, float]:
+    """The usual middle and spread of (views, n, 2) points."""
+    middles = np.average(points, 1, weights)
+    return middles.mean(axis=0), float(
+        np.average(lengths(points - middles[:, None]), 1, weights).mean()
+    ) + 1e-6
+
+
+class PnP:
+    def __init__(self, tracks: Sequence[Track], prediction: Prediction) -> None:
+        rows = []
+        for track in tracks:
+            if track.kind != at.TRUNK and track.photos > 1:
+                labels = (
+                    (at.FREE_NOTCH, None, None)
+                    if track.kind == NOTCH
+                    else (track.kind, *at.END_CLASSES[track.kind])
+                )
+                for slot, label in enumerate(labels):
+                    second = slot if label in (at.NEST, at.SHIMENAWA, at.FREE_NOTCH) else int(slot == 0)
+                    if label is not None:
+                        rows.append(
+                            (label, min(track.evidence / 1.5, 1), *track.points[[slot, second]].ravel())
+                        )
+        table = np.reshape(rows, (-1, 8))
+        self._prediction, self._pixel, self._cues = prediction, prediction.maps.pixel, Cues.of(prediction)
+        self._points, self._point_weights = table[:, 2:].reshape(-1, 3), table[:, 1] ** 2 + 1e-9
+        self._point, self._cue = np.nonzero(table[:, :1] == self._cues.labels)
+        self._weights = table[self._point, 1] * self._cues.weights[self._cue]
+        self._wanted = self._cues.points[self._cue, :, :2]
+
+    def _seen(self, cameras: Cameras) -> Array:
+        return cameras.project(self._points).reshape(len(cameras), -1, 2, 2)[:, self._point]
+
+    def _beliefs(self, cameras: Cameras, slack: float) -> tuple[Array, Array, Array]:
+        residuals = self._seen(cameras) - self._wanted
+        variances = self._cues.errors[self._cue] ** 2 + (slack * self._pixel) ** 2
+        squares = np.square(residuals).sum(axis=-1) / variances
+        beliefs = np.exp(-squares[..., 0] / 2.5) * (0.3 + 0.7 / (1 + squares[..., 1] / 4)) * self._weights
+        crowding = np.stack([np.bincount(self._cue, row)[self._cue] for row in beliefs])
+        return beliefs * beliefs / (crowding + 0.05), residuals[:, :, 0], variances[:, 0]
+
+    def _ends_by_crown(self, focal: float) -> Array:
+        """Where an upright trunk's ends would be, for the pieces to lie where they do and spread as far."""
+        ends = np.array([[0, 150], [0, -150]]) * self._pixel
+        for _ in range(2):
+            seen = _all_round(ends, focal)[::7].project(self._points[::2])
+            (middle, spread), (wanted_middle, wanted_spread) = (
+                _crown(seen, self._point_weights),
+                _crown(self._cues.points[None, :, 0, :2], self._cues.weights**2),
+            )
+            ends = wanted_middle + (ends - middle) * np.clip(wanted_spread / spread, 0.5, 2)
+        return ends
+
+    def _guesses(self, ends: Array, focal: float) -> Cameras:
+        """The poses at which most pieces vote for one shift of the picture."""
+        grid = _all_round(ends, focal)
+        seen, wanted = self._seen(grid).astype("f4") / self._pixel, self._wanted.astype("f4") / self._pixel
+        turn = np.square(seen[:, :, 1] - seen[:, :, 0] - (wanted[:, 1] - wanted[:, 0]))
+        variance = (self._cues.errors[self._cue, 1] / self._pixel) ** 2 + 60
+        weights = (
+            self._weights
+            / (1 + (turn[..., 0] + turn[..., 1]) / (3 * variance))
+            * np.where(variance > 1000, 0.6, 1)
+        )
+        pivot = (ends.mean(axis=0) / self._pixel).astype("f4")
+        votes = []
+        for scale in SCALES:
+            bins = (
+                ((wanted[:, 0] - pivot - (seen[:, :, 0] - pivot) * np.float32(scale)) / BIN + BINS / 2)
+                .clip(0, BINS - 0.5)
+                .astype(int)
+            )
+            cells = (np.arange(len(grid))[:, None] * BINS + bins[..., 1]) * BINS + bins[..., 0]
+            counts = np.bincount(cells.ravel(), weights.ravel(), len(grid) * BINS**2).reshape(-1, BINS, BINS)
+            counts[:, [0, -1]] = counts[:, :, [0, -1]] = 0
+            flat = counts.reshape(-1, BINS).astype("f4")
+            peak, background = (box_blur(box_blur(flat, width, 0), width, 1) for width in (2, 6))
+            votes.append((peak - 0.7 * background).reshape(len(grid), -1) * scale)
+        by_pose = np.stack(votes, axis=1).reshape(len(grid), -1)
+        peaks = by_pose.max(axis=1)
+        ring = peaks.reshape(len(ELEVATIONS), -1)
+        summits = ((ring >= np.roll(ring, 1, axis=1)) & (ring >= np.roll(ring, -1, axis=1))).ravel()
+        poses = np.argsort(-peaks * summits, kind="stable")[:TRIED]
+        which, row, column = np.unravel_index(by_pose[poses].argmax(axis=1), (len(SCALES), BINS, BINS))
+        cameras = grid[poses]
+        middle = cameras.in_frame(np.array([[0, 0, 0.5]]))[:, 0]
+        target = ends.mean(axis=0) + (np.c_[column, row] - BINS / 2) * BIN * self._pixel
+        depth = middle[:, 2:] / SCALES[which, None]
+        return replace(cameras, shifts=cameras.shifts + np.c_[target / focal * depth, depth] - middle)
+
+    def best(self, focal: float, start: Cameras | None = None) -> tuple[Cameras, float] | None:
+        """The best camera, and the share of the photo's strong detections that it explains."""
+        if len(self._cue) < 4:
+            return None
+        # The trunk may be mistaken, in just the photos that need this.
+        guesses = [
+            self._guesses(ends, focal)
+            for ends in (trunk_ends(self._prediction)[0], self._ends_by_crown(focal))
+        ]
+        starts = [some[number] for some in guesses for number in range(len(some))]
+        cameras = Cameras.stack(starts if start is None else [start, *starts])
+        for slack in SLACKS:
+            beliefs, residuals, variances = self._beliefs(cameras, slack)
+            roots = np.sqrt(beliefs / variances)[..., None]
+            jacobian = jacobians(cameras, self._points[::2])[0][:, self._point, :, :6] * roots[..., None]
+            jacobian, residuals = (
+                jacobian.reshape(len(cameras), -1, 6),
+                (residuals * roots).reshape(len(cameras), -1, 1),
+            )
+            steps = -np.linalg.solve(
+                np.swapaxes(jacobian, 1, 2) @ jacobian + 20 * np.eye(6),
+                np.swapaxes(jacobian, 1, 2) @ residuals,
+            )
+            cameras = cameras.moved(np.c_[steps[..., 0], np.zeros(len(cameras))])
+        shares = self._beliefs(cameras, SLACKS[-1])[0].sum(axis=1) / self._cues.weights.sum()
+        return cameras[shares.argmax()], float(shares.max())

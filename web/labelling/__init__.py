@@ -1,0 +1,1 @@
+"""The labelling page's albums and routes."""

@@ -1,0 +1,1 @@
+"""The local server that both pages run on."""

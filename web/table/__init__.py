@@ -1,0 +1,1 @@
+"""The table page's games: their photos, corrections and storage."""
