@@ -1,0 +1,1 @@
+"""The table page as static files that run in the browser alone."""
