@@ -14,7 +14,11 @@ MAX_FILE_BYTES = 1_000_000  # a full box takes about 5 kB
 def load_tree(path: str | PathLike[str]) -> Tree:
     """Read a tree file. Raises `TreeError` with all of its problems, or `OSError`."""
     with open(path, "rb") as file:
-        content = file.read(MAX_FILE_BYTES + 1)
+        return loads_tree(file.read(MAX_FILE_BYTES + 1))
+
+
+def loads_tree(content: bytes) -> Tree:
+    """The tree in a tree file's content. Raises `TreeError`."""
     if len(content) > MAX_FILE_BYTES:
         raise TreeError([f"The file is larger than {MAX_FILE_BYTES // 10**6} MB, the limit for a tree file."])
     if not content.strip():

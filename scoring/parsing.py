@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import unicodedata
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from .pieces import FORMAT, TRUNK, Piece, TreeError, problems
 
 MAX_PIECES = 500  # the box holds 63
 MAX_ID_LENGTH = 100
+UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}  # Unicode's control characters, surrogates and line breaks
 OPTIONAL_KEYS = {"free_trunk_notches", "loop_around_trunk", "bearings"}
 
 
@@ -72,9 +74,15 @@ def _id(value: object) -> str | None:
     if isinstance(value, bool) or not isinstance(value, int | str):
         return None
     name = str(value).strip()
-    if not 0 < len(name) <= MAX_ID_LENGTH or not name.isprintable():
+    if not _look(name) or len(name) > MAX_ID_LENGTH or UNPRINTABLE & set(map(unicodedata.category, name)):
         return None
-    return TRUNK if name.casefold() == TRUNK else name
+    return TRUNK if _look(name) == TRUNK else name
+
+
+def _look(name: str) -> str:
+    """What ids that look alike have in common, whatever their case, accents' form, width and spaces."""
+    visible = "".join(char for char in name if unicodedata.category(char) != "Cf")
+    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
 
 
 def _piece(entry: object, number: int, found: list[str]) -> Piece | None:
@@ -102,12 +110,12 @@ def _piece(entry: object, number: int, found: list[str]) -> Piece | None:
 
 
 def _with_supports_matched(pieces: list[Piece]) -> tuple[Piece, ...]:
-    """A support typed in another letter case means the one piece that has that id."""
+    """A support that is spelt otherwise but looks the same means the one piece that has that id."""
     spellings: dict[str, set[str]] = {}
     for piece in pieces:
-        spellings.setdefault(piece.id.casefold(), set()).add(piece.id)
+        spellings.setdefault(_look(piece.id), set()).add(piece.id)
     only = {folded: next(iter(ids)) for folded, ids in spellings.items() if len(ids) == 1}
     return tuple(
-        replace(piece, on=tuple(only.get(support.casefold(), support) for support in piece.on))
+        replace(piece, on=tuple(only.get(_look(support), support) for support in piece.on))
         for piece in pieces
     )

@@ -23,13 +23,19 @@ def load_player(path: str | PathLike[str]) -> Player:
     if not content.strip():
         raise SyntymaError(["The file is empty."])
     try:
-        data = json.loads(content, object_pairs_hook=_Object)
+        return _player(json.loads(content, object_pairs_hook=_Object))
+    except SyntymaError:
+        raise
+    except RecursionError:
+        raise SyntymaError(["The JSON is nested too deeply to be a board."]) from None
     except UnicodeDecodeError:
         raise SyntymaError(["The file is not UTF-8 text. Save it with the UTF-8 encoding."]) from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         hint = "Look there for a stray or missing comma, a comment, or quotes that are not straight."
         raise SyntymaError([f"The file is not valid JSON: {error}. {hint}"]) from None
 
+
+def _player(data: object) -> Player:
     problems: list[str] = []
     fields = _fields(data, ("format", "shaman", "entities", "crystals", "board"), "The file", problems)
     if fields.get("format", 1) != 1:

@@ -117,3 +117,18 @@ def test_any_json_gives_a_tree_or_its_problems(pieces):
         assert error.problems
     else:
         assert len(tree.pieces) == len(pieces)
+
+
+@pytest.mark.parametrize(
+    ("name", "support"),
+    [
+        ("\u00e9t\u00e9", "e\u0301te\u0301"),
+        ("\u679d\u30002", "\u679d 2"),
+        ("t1", "\uff54\uff11"),
+        ("twig\u00a01", "twig 1\u200b"),
+        ("\u0634\u0627\u062e\u0647\u200c\u0647\u0627", "\u0634\u0627\u062e\u0647\u200c\u0647\u0627"),
+    ],
+)
+def test_a_support_is_the_piece_whose_id_looks_the_same(name, support):
+    pieces = [{"id": name, "kind": "twig", "on": "trunk"}, {"id": "l", "kind": "leaf", "on": support}]
+    assert Tree.from_json({"pieces": pieces}).pieces[1].on == (name,)

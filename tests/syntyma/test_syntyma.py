@@ -13,6 +13,7 @@ from kunugi.syntyma import (
     SyntymaError,
     activate_biome,
     add_water_sources,
+    load_player,
     place_biome,
     receive_entity,
     scoring_phase,
@@ -164,3 +165,11 @@ def test_a_faulty_file_gets_all_its_problems(tmp_path):
     causes = ("'desert'", "'animal'", "1.5", "3 rows", "Row 2 needs", "'vihrea'", "'maa-i'", "crystals is -1")
     assert outcome.exit_code == 1
     assert [cause for cause in causes if cause not in outcome.stderr] == []
+
+
+@pytest.mark.parametrize("depth", [300, 600, 900, 5000])
+@pytest.mark.parametrize("key", ["format", "shaman", "entities", "crystals", "board"])
+def test_deep_nesting_is_refused(tmp_path, key, depth):
+    (tmp_path / "deep.json").write_text(f'{{"{key}": ' + '{"a": ' * depth + "1" + "}" * (depth + 1))
+    with pytest.raises(SyntymaError):
+        load_player(tmp_path / "deep.json")

@@ -1,19 +1,22 @@
 import io
 import struct
 import zlib
+from datetime import datetime
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from pictures import photograph, picture
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, PngImagePlugin
 
 from kunugi.vision.inputs.images import load_photo
 from kunugi.vision.inputs.paths import MAX_PHOTOS, InputError, gather, load_inputs
 from kunugi.vision.inputs.photo import LONG_SIDE, PhotoError
+from kunugi.vision.inputs.times import time_in
 
 CLEAN = picture()
+HEIC = (Path(__file__).parents[1] / "files" / "turned.heic").read_bytes()
 # How a camera stores an upright picture under each EXIF orientation.
 STORED = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -65,8 +68,66 @@ def test_unusual_kinds_of_jpeg_and_png():
     assert_shows(cv2.imencode(".png", np.asarray(CLEAN, np.uint16)[..., ::-1] * 257)[1].tobytes())
 
 
-def test_a_turned_heic_is_read_whatever_its_name():
-    assert_shows((Path(__file__).parents[1] / "files" / "turned.heic").read_bytes())
+@pytest.mark.parametrize("brand", [b"heic", b"mif1", b"mif2", b"miaf", b"MiHB"])
+def test_heic_and_avif_are_read_whatever_their_name_or_brand(brand):
+    for content in (HEIC, saved(CLEAN, "AVIF")):
+        assert_shows(content[:8] + brand + content[12:])
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "CMYK", "L", "LA", "P"])
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw"])
+def test_a_turned_tiff_in_any_mode(tmp_path, mode, compression):
+    upright = CLEAN.convert(mode)
+    upright.transpose(STORED[6]).save(tmp_path / "a.tif", compression=compression, tiffinfo={274: 6})
+    assert_shows(tmp_path / "a.tif", upright)
+
+
+def turned_with_tag(tag, kind, value):
+    """EXIF with the orientation 6, and one more tag of any type and four bytes."""
+    entries = struct.pack("<HHII", 274, 3, 1, 6) + struct.pack("<HHIi", tag, kind, 1, value)
+    return b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + entries + bytes(4)
+
+
+@pytest.mark.filterwarnings("ignore:.*(EXIF|Truncated File)")
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize(
+    "tag", [(282, 9, -72), (296, 2, 65), (0x8769, 4, 9999), (0x8769, 9, -1), (0x8825, 2, 65)]
+)
+def test_odd_metadata_spoils_no_picture(kind, tag):
+    assert_shows(saved(CLEAN.transpose(STORED[6]), kind, exif=turned_with_tag(*tag)))
+
+
+def test_unreadable_or_huge_metadata_is_passed_over():
+    for kind in ("JPEG", "PNG", "WEBP"):
+        assert_shows(saved(CLEAN, kind, exif=b"Exif\0\0not EXIF at all"))
+    (history := PngImagePlugin.PngInfo()).add_text("history", "saved " * 500_000, zip=True)
+    assert_shows(saved(CLEAN, "PNG", pnginfo=history))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"progressive": True}, {"restart_marker_rows": 1}, {"subsampling": 0}]
+)
+def test_a_jpeg_needs_all_its_pixels_but_no_end_marker(options):
+    content = saved(CLEAN, **options)
+    assert_shows(content[:-2])
+    with pytest.raises(PhotoError, match="cut short"):
+        load_photo(content[: len(content) // 2])
+
+
+@pytest.mark.parametrize(
+    ("text", "time"),
+    [
+        ("2031:01:31 19:42:07", (19, 42, 7)),
+        ("PXL_20310131_194207123.MP.jpg", (19, 42, 7)),
+        ("WhatsApp Image 2031-01-31 at 19.42.07.jpeg", (19, 42, 7)),
+        ("IMG-20310131-WA0001.jpg", (0, 0, 0)),
+        ("0000:00:00 00:00:00", None),
+        ("IMG_2031.JPG", None),
+        ("20311399.jpg", None),
+    ],
+)
+def test_times_in_tags_and_names(text, time):
+    assert time_in(text) == (time and datetime(2031, 1, 31, *time))
 
 
 def test_grey_photos():
@@ -96,6 +157,12 @@ def png_claiming(width, height):
         (b"a shopping list", "not a photo"),
         (saved(CLEAN)[:2000], "cut short"),
         (saved(CLEAN, "PNG")[:2000], "cut short"),
+        (saved(CLEAN)[:100], "cut short"),
+        (saved(CLEAN, "WEBP")[:300], "cut short"),
+        (saved(CLEAN, "AVIF")[:200], "cut short"),
+        (HEIC[:200], "cut short"),
+        (HEIC[:-500], "cut short"),
+        (b"\0\0\0\x10ftypisom\0\0\0\0\0\0\0\x08mdat", "not a photo"),
         (png_claiming(30_000, 30_000), "900 megapixels"),
         (saved(picture(size=(4, 4))), "too small"),
     ],
@@ -115,6 +182,29 @@ def test_a_folder_as_a_phone_leaves_it(tmp_path):
     photos, warnings = load_inputs(gather([folder]))
     assert [photo.name for photo in photos] == ["1.jpg", "2.jpg", "10.PNG", "IMG 10 é.JPG"]
     assert warnings == []
+
+
+COMPANIONS = (
+    *("IMG_1.MOV", "IMG_1_HEVC.MOV", "IMG_1.JPG.mov", "IMG_E1.JPG", "IMG_E1.MOV", "IMG_O1.AAE", "IMG_1.DNG"),
+    *("IMG_1-edited.JPG", "IMG_1.JPG.supplemental-metadata.json", "IMG_1.JPG(1).json", "IMG_1.json"),
+    *("metadata.json", "Photo Details.csv", "IMG_1.JPG.xmp", "PXL_2.MP", "PXL_2.mp4", "desktop.ini"),
+)
+
+
+def test_what_lies_beside_a_photo_is_passed_over_in_a_folder_or_by_name(tmp_path):
+    kept = ["IMG_1.JPG", "IMG_E7.JPG", "PXL_2.MP.jpg", "walk.mov"]
+    for name in (*kept, *COMPANIONS):
+        (tmp_path / name).touch()
+    for paths in ([tmp_path], list(tmp_path.iterdir())):
+        inputs = gather(paths)
+        assert ([file.name for file in (*inputs.photos, *inputs.videos)], inputs.warnings) == (kept, ())
+
+
+@pytest.mark.parametrize(("size", "quality"), [((200, 150), 95), ((320, 240), 40)])
+def test_of_two_copies_the_better_is_used(tmp_path, size, quality):
+    picture(1, size).save(tmp_path / "a copy.jpg", quality=quality)
+    picture(1).save(tmp_path / "original.jpg", quality=90)
+    assert [photo.name for photo in load_inputs(gather([tmp_path]))[0]] == ["original.jpg"]
 
 
 def test_copies_and_damaged_photos_are_left_out_by_name(tmp_path):

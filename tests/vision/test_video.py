@@ -16,14 +16,17 @@ def view(step):
     return np.dstack([SCENE[:, 2 * step : 2 * step + 128]] * 3)
 
 
-def record(path, frames, codec="libx264", rate=10, rotation=0):
-    with av.open(str(path), "w") as container:
+def record(path, frames, codec="libx264", rate=10, turn=(), start=0, stretch=1, **muxing):
+    with av.open(str(path), "w", options=muxing) as container:
         options = {"preset": "ultrafast", "crf": "12", "x265-params": "log-level=none"}
         stream = container.add_stream(codec, rate=rate, width=128, height=96, options=options)
-        if rotation:
-            stream.set_display_rotation(rotation)
-        for pixels in frames:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+        stream.codec_context.sample_aspect_ratio = Fraction(stretch)
+        if turn:
+            stream.set_display_rotation(*turn)
+        for number, pixels in enumerate(frames):
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+            frame.pts = start * rate + number if start else None
+            container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
 
@@ -49,10 +52,32 @@ def test_a_pause_costs_no_frames(tmp_path):
     assert sum(step > 200 for step in taken) >= FRAMES - 1
 
 
-@pytest.mark.parametrize("rotation", [-90, 90, 180])
-def test_the_rotation_flag_turns_frames_upright(tmp_path, rotation):
-    [photo] = load_video(record(tmp_path / "walk.mov", [view(0)] * 3, rotation=rotation).read_bytes())
-    assert np.abs(photo.pixels - np.rot90(view(0), rotation // 90).astype(int)).mean() < 4
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("rotation", [0, -90, 90, 180])
+def test_the_display_matrix_turns_frames_upright(tmp_path, rotation, mirrored):
+    [photo] = load_video(record(tmp_path / "walk.mov", [view(0)] * 3, turn=(rotation, mirrored)).read_bytes())
+    upright = np.rot90(view(0), rotation // 90)[:, :: -1 if mirrored else 1]
+    assert np.abs(photo.pixels - upright.astype(int)).mean() < 4
+
+
+def test_wide_pixels_are_made_square(tmp_path):
+    assert load_video(record(tmp_path / "walk.mp4", [view(0)] * 3, stretch=2))[0].size == (256, 96)
+
+
+@pytest.mark.parametrize(
+    ("name", "muxing"),
+    [
+        ("walk.mp4", {}),
+        ("walk.mp4", {"movflags": "frag_keyframe+empty_moov+delay_moov"}),
+        ("walk.3gp", {}),
+        ("walk.mkv", {}),
+        ("walk.mts", {}),
+    ],
+)
+def test_a_short_clip_is_read_whatever_its_container_or_clock(tmp_path, name, muxing):
+    record(tmp_path / name, [view(step) for step in range(30)], start=4000, **muxing)
+    taken = steps(load_inputs(gather([tmp_path]))[0])
+    assert (len(taken), min(taken) < 3, 26 < max(taken) < 30) == (FRAMES, True, True)
 
 
 def test_a_long_video_is_refused(tmp_path):
@@ -61,8 +86,17 @@ def test_a_long_video_is_refused(tmp_path):
         load_video(path)
 
 
-def test_a_damaged_video_is_named(tmp_path):
-    whole = record(tmp_path / "walk.mp4", [view(step) for step in range(5)]).read_bytes()
-    for content in (b"", b"not a video", whole[: len(whole) // 2]):
-        with pytest.raises(PhotoError, match=r"walk\.mp4"):
+@pytest.mark.parametrize("muxing", [{}, {"movflags": "faststart"}])
+def test_a_damaged_video_is_named_with_the_cause(tmp_path, muxing):
+    whole = record(tmp_path / "walk.mp4", [view(3 * step) for step in range(40)], **muxing).read_bytes()
+    causes = {b"": "is empty", b"not a video": "no video", whole[: len(whole) // 2]: "is cut short"}
+    for content, cause in causes.items():
+        with pytest.raises(PhotoError, match=rf"walk\.mp4 .*{cause}"):
             load_video(content, "walk.mp4")
+
+
+def test_a_playlist_is_not_followed(tmp_path):
+    record(tmp_path / "part.ts", [view(0)] * 3)
+    (tmp_path / "walk.mp4").write_text("ffconcat version 1.0\nfile part.ts\n")
+    with pytest.raises(PhotoError, match="no video"):
+        load_video(tmp_path / "walk.mp4")

@@ -3,51 +3,89 @@
 import hashlib
 import io
 import math
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
-import pillow_heif
-from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import AvifImagePlugin, ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageError
+from pillow_heif import HeifImageFile, register_heif_opener
 
 from .photo import LONG_SIDE, Photo, PhotoError
+from .times import time_in
 
 MAX_PIXELS = 260_000_000  # the largest phone cameras take 200 million
 MAX_BYTES = 1_000_000_000  # an uncompressed TIFF of 200 million pixels takes 600 MB
 MIN_SIDE = 32
-FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP")
-# Two photos are one when, at this size, no pixel differs by more than this many grey levels. A copy
-# that a messenger has shrunk and compressed differs by about 2, and the next side of a tree by 100.
-THUMBNAIL_SIZE, COPY_LEVELS = (64, 64), 8
+FORMATS = ("JPEG", "PNG", "AVIF", "HEIF", "WEBP", "TIFF", "BMP", "GIF")
 FILM_DIAGONAL = math.hypot(36, 24)  # mm; EXIF gives the focal length as on 35 mm film
+# The header of the scan that completes a progressive JPEG's brightness.
+LAST_SCAN = re.compile(rb"\xff\xda\x00\x08\x01\x01..\x3f[\x00\x10]", re.DOTALL)
 
-pillow_heif.register_heif_opener()
+File = Path | bytes | IO[bytes]
+
+register_heif_opener()
+Image.init()
+# The decoders read every brand of their container, though their plugins offer them only a few.
+for _plugin in (AvifImagePlugin.AvifImageFile, HeifImageFile):
+    Image.register_open(str(_plugin.format), _plugin, lambda start: start[4:8] == b"ftyp")
 Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is below a phone's; MAX_PIXELS stands in for it
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # editors leave megabytes of history
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # odd tags
 
 
-def load_photo(source: Path | bytes, name: str | None = None) -> Photo:
-    """Read a photo by its content, whatever its file is called. Raises `PhotoError`."""
-    name = name or ("photo" if isinstance(source, bytes) else source.name)
-    try:
-        length = len(source) if isinstance(source, bytes) else source.stat().st_size
-        if length == 0:
+@contextmanager
+def opened(source: File, name: str) -> Iterator[tuple[IO[bytes], int]]:
+    """A file at its start, and its length. Raises `PhotoError`."""
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
+        except OSError as error:
+            raise PhotoError(f"{name} cannot be opened: {error.strerror}.") from None
+        file = io.BytesIO(file) if isinstance(file, bytes) else file
+        if not (length := file.seek(0, io.SEEK_END)):
             raise PhotoError(f"{name} is empty. Copy it from the camera again.")
+        file.seek(0)
+        yield file, length
+
+
+def load_photo(source: File, name: str | None = None) -> Photo:
+    """Read a photo by its content, whatever its file is called. Raises `PhotoError`."""
+    name = name or (source.name if isinstance(source, Path) else "photo")
+    with opened(source, name) as (file, length):
         if length > MAX_BYTES:
             raise PhotoError(f"{name} is larger than {MAX_BYTES // 10**6} MB, the limit for a photo.")
-        with Image.open(
-            io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS
-        ) as image:
+        content = file.read()
+    try:
+        with Image.open(io.BytesIO(content + _ending(content)), formats=FORMATS) as image:
             return photo_from_image(image, name)
     except PhotoError:
         raise
-    except UnidentifiedImageError:
-        raise PhotoError(f"{name} is not a photo. Use JPEG, HEIC, PNG, AVIF, WebP or TIFF.") from None
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise PhotoError(f"{name} cannot be opened: {error.strerror}.") from None
     except Exception as error:  # decoders report damage with many kinds of error
-        raise PhotoError(
-            f"{name} is damaged or cut short ({error}). Copy it from the camera again."
-        ) from error
+        if not _starts_as_a_photo(content):
+            raise PhotoError(f"{name} is not a photo. Use JPEG, HEIC, PNG, AVIF, WebP or TIFF.") from None
+        how = "its header is broken" if isinstance(error, UnidentifiedImageError) else str(error).strip()
+        raise PhotoError(f"{name} is cut short or damaged ({how}). Copy it from the camera again.") from error
+
+
+def _ending(content: bytes) -> bytes:
+    """What a JPEG with all its pixels but no end marker lacks. One that is cut short stays so.
+
+    The decoder reads a few bytes ahead, and waits for the marker only in a progressive file.
+    """
+    if not content.startswith(b"\xff\xd8"):
+        return b""
+    return b"\xff\xd9" if LAST_SCAN.search(content) else bytes(8)
+
+
+def _starts_as_a_photo(content: bytes) -> bool:
+    if content[4:8] == b"ftyp":
+        return b"meta" in content[:100]  # where a video has its tracks or its frames
+    return any(accepts and accepts(content[:16]) for _, accepts in map(Image.OPEN.__getitem__, FORMATS))
 
 
 def photo_from_image(image: Image.Image, name: str) -> Photo:
@@ -60,33 +98,47 @@ def photo_from_image(image: Image.Image, name: str) -> Photo:
         raise PhotoError(
             f"{name} is too small or too narrow to show a tree ({image.width} x {image.height})."
         )
-    focal = _focal(image)
+    # A JPEG is decoded at the smallest scale that still covers LONG_SIDE.
+    scale = min(1, LONG_SIDE / long)
+    image.draft(None, (round(image.width * scale), round(image.height * scale)))
+    image.load()  # which turns a TIFF upright, and drops its tag
+    tags = _tags(image)
     if image.mode.startswith("I;16"):
         image = image.convert("I").point(lambda level: level / 257)
     if image.mode not in ("RGB", "L", "CMYK"):
         image = image.convert("RGB")
-    # A JPEG is decoded at the smallest scale that still covers LONG_SIDE.
-    scale = min(1, LONG_SIDE / long)
-    image.draft(None, (round(image.width * scale), round(image.height * scale)))
     image.thumbnail((LONG_SIDE, LONG_SIDE), Image.Resampling.LANCZOS, reducing_gap=2.0)
-    image = ImageOps.exif_transpose(image).convert("RGB")
+    # Pillow writes the metadata out again as it turns an image, which fails on odd tags. So it gets one.
+    image = image.convert("RGB")
+    image.info = {}
+    image.getexif()[ExifTags.Base.Orientation] = tags.get(ExifTags.Base.Orientation, 1)
+    ImageOps.exif_transpose(image, in_place=True)
     pixels = np.array(image)
     size = (long, short) if image.width >= image.height else (short, long)
-    return Photo(name, pixels, focal, size, hashlib.sha256(pixels.data).hexdigest())
+    return Photo(
+        name, pixels, _focal(tags, size), size, hashlib.sha256(pixels.data).hexdigest(), _taken(tags)
+    )
 
 
-def thumbnail(photo: Photo) -> NDArray[np.int16]:
-    """A thumbnail by which `is_copy` knows a photo again."""
-    grey = Image.fromarray(photo.pixels).convert("L")
-    return np.asarray(grey.resize(THUMBNAIL_SIZE, Image.Resampling.BILINEAR, reducing_gap=4.0), np.int16)
+def _tags(image: Image.Image) -> dict[int, Any]:
+    """The EXIF tags that are used, as far as they can be read: broken metadata spoils no picture."""
+    tags: dict[int, Any] = {}
+    with suppress(Exception):
+        exif = image.getexif()
+        tags[ExifTags.Base.Orientation] = exif.get(ExifTags.Base.Orientation, 1)
+        tags[ExifTags.Base.DateTime] = exif.get(ExifTags.Base.DateTime)
+        tags = exif.get_ifd(ExifTags.IFD.Exif) | tags
+    return tags
 
 
-def is_copy(one: NDArray[np.int16], other: NDArray[np.int16]) -> bool:
-    return int(np.abs(one - other).max()) <= COPY_LEVELS
-
-
-def _focal(image: Image.Image) -> float | None:
-    film = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLengthIn35mmFilm)
+def _focal(tags: dict[int, Any], size: tuple[int, int]) -> float | None:
+    film = tags.get(ExifTags.Base.FocalLengthIn35mmFilm)
     if not isinstance(film, int) or film <= 0:
         return None
-    return film / FILM_DIAGONAL * math.hypot(*image.size) / max(image.size)
+    return film / FILM_DIAGONAL * math.hypot(*size) / max(size)
+
+
+def _taken(tags: dict[int, Any]) -> datetime | None:
+    return time_in(str(tags.get(ExifTags.Base.DateTimeOriginal))) or time_in(
+        str(tags.get(ExifTags.Base.DateTime))
+    )

@@ -1,8 +1,9 @@
 """A walk-around clip as a set of photos: the sharpest frame from each stretch of the walk."""
 
-import io
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import av
@@ -11,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from .images import photo_from_image
+from .images import File, opened, photo_from_image
 from .photo import LONG_SIDE, Photo, PhotoError
 
 FRAMES = 12  # taken from a clip: about every 30 degrees of a full walk
 MAX_SECONDS = 300
+CONTAINERS = "mov,matroska,avi,mpegts"  # FFmpeg's names; "mov" is MP4 and 3GP too
 MAX_FRAME_PIXELS = 36_000_000  # 8K
+WHOLE = 0.8  # of its stated length; a clip whose frames end sooner is cut short
 LOOKS_PER_SECOND = 10
 MAX_KEPT = 96  # frames held in memory to choose from, at up to 2 MB each
 GLANCE_SIDE = 480  # px; sharpness is judged at this size
@@ -28,64 +31,85 @@ EDGE = 0.15  # of each stretch, at either end, is passed over so that neighbouri
 @dataclass(frozen=True)
 class _Candidate:
     frame: av.VideoFrame
-    rotation: int  # degrees anticlockwise that turn it upright
+    turn: NDArray[np.int32]  # (2, 2) of the display matrix, which turns or mirrors it upright
     seconds: float
     travelled: float  # how much the picture has changed since the start
     sharpness: float
 
 
-def load_video(source: Path | bytes, name: str | None = None) -> list[Photo]:
-    """Up to FRAMES upright, sharp, well-spread frames of an MP4 or MOV file. Raises `PhotoError`."""
-    name = name or ("video" if isinstance(source, bytes) else source.name)
+def load_video(source: File, name: str | None = None) -> list[Photo]:
+    """Up to FRAMES upright, sharp, well-spread frames of a video. Raises `PhotoError`."""
+    name = name or (source.name if isinstance(source, Path) else "video")
     try:
-        # An open file and a fixed format keep FFmpeg from following playlists or addresses.
+        # An open file and a short list of formats keep FFmpeg from following playlists or addresses.
         with (
-            io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file,
-            av.open(file, "r", format="mov", metadata_errors="replace") as container,
+            opened(source, name) as (file, _),
+            av.open(
+                file, "r", options={"format_whitelist": CONTAINERS}, metadata_errors="replace"
+            ) as container,
         ):
-            kept = _thinned(_candidates(container, name))
-    except av.FFmpegError:
+            kept, began = _thinned(_candidates(container, name)), _began(container.metadata)
+    except (av.FFmpegError, OSError):
         raise PhotoError(
-            f"{name} is damaged, or is no MP4 or MOV video. Copy it from the phone again."
+            f"{name} is cut short or damaged, or is no video. Copy it from the phone again."
         ) from None
-    except OSError as error:
-        raise PhotoError(f"{name} cannot be read: {error.strerror}.") from None
     if not kept:
         raise PhotoError(f"{name} has no frames. Copy it from the phone again.")
-    return [_photo(pick, name) for pick in _spread(kept)]
+    return [_photo(pick, name, began) for pick in _spread(kept)]
+
+
+def _began(metadata: dict[str, str]) -> datetime | None:
+    with suppress(KeyError, ValueError, OverflowError, OSError):
+        return datetime.fromisoformat(metadata["creation_time"]).astimezone().replace(tzinfo=None)
+    return None
 
 
 def _candidates(container: av.container.InputContainer, name: str) -> Iterator[_Candidate]:
-    if not container.streams.video or not container.streams.video[0].codec_context:
+    stream = container.streams.best("video")  # not the cover picture
+    if not isinstance(stream, av.VideoStream) or not stream.codec_context:
         raise PhotoError(f"{name} holds no picture that can be read. Record it as H.264 or HEVC.")
-    stream = container.streams.video[0]
     too_long = PhotoError(f"{name} is longer than {MAX_SECONDS // 60} minutes. Trim it to one walk around.")
-    if (container.duration or 0) > MAX_SECONDS * av.time_base:
+    # A clip's clock may start late, and some files count that wait into its duration.
+    least_length = float(((stream.duration or 0) - max(stream.start_time or 0, 0)) * (stream.time_base or 0))
+    if least_length > MAX_SECONDS:
         raise too_long
     if stream.width * stream.height > MAX_FRAME_PIXELS:
         raise PhotoError(f"{name} is larger than 8K, the limit for a video. Record it at 1080p.")
     stream.thread_type = "AUTO"
-    due, travelled = -np.inf, 0.0
+    stretch = float(stream.sample_aspect_ratio or 1)
+    due, travelled, start, shown = -np.inf, 0.0, None, 0.0
     anchor: NDArray[np.uint8] | None = None
-    for frame in container.decode(stream):
-        seconds = frame.time or 0.0
+    for number, frame in enumerate(container.decode(stream)):
+        clock = float(number / (stream.guessed_rate or 30)) if frame.pts is None else frame.time
+        start = clock if start is None else start
+        seconds = clock - start
+        shown = seconds + float((frame.duration or 0) * (frame.time_base or 0))
         if seconds > MAX_SECONDS + 1:
             raise too_long
         if seconds < due:
             continue
         due = seconds + 0.99 / LOOKS_PER_SECOND
-        grey = _shrunk(frame, GLANCE_SIDE, "gray").to_ndarray()
+        grey = _shrunk(frame, stretch, GLANCE_SIDE, "gray").to_ndarray()
         small = np.asarray(cv2.resize(grey, MOTION_SIZE, interpolation=cv2.INTER_AREA), np.uint8)
         change = 0.0 if anchor is None else float(cv2.absdiff(small, anchor).mean())
         if anchor is None or change > STILL:
             anchor, travelled = small, travelled + change
         sharpness = float(cv2.Laplacian(grey, cv2.CV_32F).var())
-        yield _Candidate(_shrunk(frame, LONG_SIDE, "yuv420p"), frame.rotation, seconds, travelled, sharpness)
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        turn = (
+            np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2] if matrix else np.eye(2, dtype="i4")
+        )
+        yield _Candidate(_shrunk(frame, stretch, LONG_SIDE, "yuv420p"), turn, seconds, travelled, sharpness)
+    if shown < WHOLE * least_length:
+        raise PhotoError(
+            f"{name} is cut short, after {shown:.1f} of {least_length:.1f} s. Copy it from the phone again."
+        )
 
 
-def _shrunk(frame: av.VideoFrame, side: int, pixel_format: str) -> av.VideoFrame:
-    scale = min(1, side / max(frame.width, frame.height))
-    width, height = (max(2, round(length * scale / 2) * 2) for length in (frame.width, frame.height))
+def _shrunk(frame: av.VideoFrame, stretch: float, side: int, pixel_format: str) -> av.VideoFrame:
+    """With square pixels, from those that are `stretch` times as wide as high."""
+    size = frame.width * stretch, frame.height
+    width, height = (max(2, round(length * min(1, side / max(size)) / 2) * 2) for length in size)
     return frame.reformat(width, height, pixel_format, interpolation="AREA")
 
 
@@ -111,6 +135,10 @@ def _spread(kept: list[_Candidate]) -> list[_Candidate]:
     return [kept[max(choices)[2]] for choices in stretches.values()]
 
 
-def _photo(pick: _Candidate, name: str) -> Photo:
-    pixels = np.rot90(pick.frame.to_ndarray(format="rgb24"), round(pick.rotation / 90))
-    return photo_from_image(Image.fromarray(pixels), f"{name} at {pick.seconds:.1f} s")
+def _photo(pick: _Candidate, name: str, began: datetime | None) -> Photo:
+    pixels, turn = pick.frame.to_ndarray(format="rgb24"), pick.turn
+    if abs(turn[0, 1]) > abs(turn[0, 0]):
+        pixels, turn = pixels.swapaxes(0, 1), turn[::-1]
+    across, down = np.where(turn.diagonal() < 0, -1, 1)
+    photo = photo_from_image(Image.fromarray(pixels[::down, ::across]), f"{name} at {pick.seconds:.1f} s")
+    return replace(photo, taken=began and began + timedelta(seconds=pick.seconds))
