@@ -10,6 +10,7 @@ import json
 import os
 import platform
 import re
+import secrets
 import statistics
 import subprocess
 import sys
@@ -23,7 +24,6 @@ import httpx
 
 KUNUGI = (sys.executable, "-m", "kunugi.cli")
 CARDS = ["lighting", "green", "singing", "hallowed", "colossus"]
-TARGET = 0.6
 
 Timed = tuple[float, dict[str, Any]]  # seconds, and the result
 
@@ -36,8 +36,9 @@ def from_the_command(photos: list[Path]) -> Timed:
 
 def at_the_table(client: httpx.Client, photos: list[Path]) -> Timed:
     """The page's own requests, timed from the start of the last photo's upload."""
-    game = f"games/{client.post('games').json()['id']}"
-    client.patch(game, json={"cards": CARDS}).raise_for_status()
+    game = f"games/{secrets.token_hex(6)}"
+    client.put(game).raise_for_status()
+    client.patch(game, json={"cards": dict.fromkeys(CARDS, True)}).raise_for_status()
     for photo in photos:
         content, start = photo.read_bytes(), time.perf_counter()
         client.get(f"{game}/room", params={"name": photo.name, "size": len(content)}).raise_for_status()
@@ -49,8 +50,8 @@ def at_the_table(client: httpx.Client, photos: list[Path]) -> Timed:
     return time.perf_counter() - start, result
 
 
-def print_row(work: str, ours: float, peer: float, target: str) -> None:
-    print(f"| {work} | {ours:.2f} s | {peer:.2f} s | {ours / peer:.2f} | {target} |")
+def print_row(work: str, ours: float, peer: float) -> None:
+    print(f"| {work} | {ours:.2f} s | {peer:.2f} s | {ours / peer:.2f} |")
 
 
 def measure(client: httpx.Client, photos: list[Path], repeats: int) -> None:
@@ -59,9 +60,8 @@ def measure(client: httpx.Client, photos: list[Path], repeats: int) -> None:
     if any(page[1]["cards"] != command[1]["cards"] for page, command in rounds):
         sys.exit("The page and the command gave different scores.")
     ours, peer = (statistics.median(seconds for seconds, _ in runs) for runs in zip(*rounds, strict=True))
-    verdict = f"at most {TARGET}{'' if ours / peer <= TARGET else ', missed'}"
-    print("| Work | The page | `kunugi score` | Ratio | Target |\n|---|---|---|---|---|")
-    print_row(f"From the last of {len(photos)} photos to the score", ours, peer, verdict)
+    print("| Work | The page | `kunugi score` | Ratio |\n|---|---|---|---|")
+    print_row(f"From the last of {len(photos)} photos to the score", ours, peer)
 
     # Each table leaves out another photo, so that a mix-up between tables would show.
     sets = [photos, *(photos[:skip] + photos[skip + 1 :] for skip in range(3))]
@@ -71,7 +71,7 @@ def measure(client: httpx.Client, photos: list[Path], repeats: int) -> None:
     if [result for _, result in together] != alone:
         sys.exit("A table got another result beside three others than it got alone.")
     slowest = max(seconds for seconds, _ in together)
-    print_row("The slowest of four tables at once", slowest, peer, "each its own result")
+    print_row("The slowest of four tables at once", slowest, peer)
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 import io
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -10,6 +10,8 @@ from PIL import Image, ImageDraw
 from kunugi.scoring import Piece, Tree
 from kunugi.scoring.doubts import Doubt, Option
 from kunugi.vision import Reader
+from kunugi.vision.detection.layout import CLASSES, KEYPOINTS
+from kunugi.vision.detection.prediction import OutputMaps, Prediction
 from kunugi.vision.reading import Mark, NoTreeError, Reading, View
 from kunugi.web.table.layout import places_for
 
@@ -63,9 +65,9 @@ def marks(bearing):
     return found
 
 
-def picture(bearing):
-    """The red level of the background gives the bearing away."""
-    image = Image.new("RGB", SIZE, (round(bearing * 2 / 3), 200, 200))
+def picture(bearing, blurred=False):
+    """The red level of the background gives the bearing away, and the blue level a blur."""
+    image = Image.new("RGB", SIZE, (round(bearing * 2 / 3), 200, 255 if blurred else 200))
     pen = ImageDraw.Draw(image)
     for mark in marks(bearing).values():
         pen.line([tuple(np.multiply(end, SIZE)) for end in mark.ends], "saddlebrown", 7)
@@ -85,32 +87,39 @@ def photo_of_no_tree():
     return jpeg(Image.new("RGB", SIZE, "navy"))
 
 
-@dataclass
-class Prediction:
-    name: str
-    bearing: int | None
+class Drawn(Prediction):
+    """A prediction whose maps are empty but for their corner, which holds the bearing."""
 
     def marks(self):
-        return [] if self.bearing is None else list(marks(self.bearing).values())
+        return [] if (bearing := bearing_of(self)) is None else list(marks(bearing).values())
+
+
+def bearing_of(prediction):
+    bearing = int(prediction.maps.corner[0])
+    return None if bearing < 0 else bearing
 
 
 def look(photo):
-    red, green, _ = photo.pixels[4, 4].tolist()
-    return Prediction(photo.name, round(red * 1.5 / 10) * 10 if green > 100 else None)
+    """A photo's name can ask for other notches, so that tables can be told apart."""
+    red, green, blue = photo.pixels[4, 4].tolist()
+    bearing = round(red * 1.5 / 10) * 10 if green > 100 else -1
+    notches = int(photo.name[0]) if photo.name.endswith(" notches.jpg") else 0
+    shapes = [(len(CLASSES),), (KEYPOINTS, 2), (KEYPOINTS,), (2, 2)]
+    maps = OutputMaps(
+        np.array([bearing, notches]), 0.001, *(np.zeros((1, 1, *shape), "f4") for shape in shapes)
+    )
+    return Drawn(photo.name, photo.digest, np.array([1, 0.75]), photo.focal, maps, 0.1 if blue > 240 else 1.0)
 
 
 def read(predictions):
     views = tuple(
-        View(
-            index, one.name, one.bearing, marks(one.bearing), tuple(map(tuple, camera(one.bearing).tolist()))
-        )
+        View(index, one.name, bearing, marks(bearing), tuple(map(tuple, camera(bearing).tolist())))
         for index, one in enumerate(predictions)
-        if one.bearing is not None
+        if (bearing := bearing_of(one)) is not None
     )
     if not views:
         raise NoTreeError("No Kunugi was found in these photos.")
-    # The first photo's name can ask for other notches, so that tables can be told apart.
-    notches = int(name[0]) if (name := predictions[0].name).endswith(" notches.jpg") else 0
+    notches = int(predictions[0].maps.corner[1])
     return Reading(replace(TREE, free_trunk_notches=notches), views, PLACES, DOUBTS)
 
 

@@ -10,6 +10,7 @@ from scripted import CARDS, READER, photo
 from kunugi.web.server.guard import UPLOAD
 from kunugi.web.server.listener import Server
 from kunugi.web.table.routes import table_app
+from kunugi.web.table.store import new_id
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 LAPTOP = {"viewport": {"width": 1366, "height": 800}}
@@ -26,10 +27,11 @@ def client_of(address):
 class Table:
     """One game, driven as the page drives it."""
 
-    def __init__(self, client, **settings):
-        self.client, self.id = client, client.post("games").json()["id"]
+    def __init__(self, client, cards=CARDS, **settings):
+        self.client, self.id = client, new_id()
         self.path = f"games/{self.id}"
-        self.settle(**{"cards": CARDS} | settings).raise_for_status()
+        client.put(self.path).raise_for_status()
+        self.settle(cards=dict.fromkeys(cards, True), **settings).raise_for_status()
 
     @property
     def game(self):

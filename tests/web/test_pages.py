@@ -1,20 +1,15 @@
-"""The table page and the labelling page, in a real browser."""
+"""The table page, in a real browser."""
 
 import io
-import json
 import re
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from scripted import READER, SIZE, marks, photo, photo_of_no_tree, project
+from scripted import photo, photo_of_no_tree
 from serving import LAPTOP, PHONE, Table, chromium, client_of, table_server, visit
 
-from kunugi.datasets.labels.sidecar import labelled_photos, read_labels
 from kunugi.scoring import load_tree, score
-from kunugi.web.labelling.album import Album
-from kunugi.web.labelling.routes import labelling_app
-from kunugi.web.server.listener import Server
 
 HAND = ["Lighting Tree", "Green Tree", "Singing Tree", "Hallowed Tree", "Colossus Tree"]
 expect.set_options(timeout=20_000)
@@ -40,7 +35,7 @@ def table(server):
 
 def press(page, *names):
     for name in names:
-        page.get_by_role("button", name=name, exact=True).first.click()
+        page.get_by_role("button", name=name, exact=True).first.press("Enter")
 
 
 def step(page, name):
@@ -133,7 +128,7 @@ def test_a_game_from_the_cards_to_the_saved_sheet(browser, server, tmp_path):
         sheet.save_as(tmp_path / "sheet.html")
 
         page.get_by_role("link", name="All games").click()
-        expect(page.get_by_role("listitem")).to_contain_text("7<b>Zoë's</b> treeYoung sapling")
+        expect(page.get_by_role("listitem")).to_contain_text("<b>Zoë's</b> treeYoung sapling")
         press(page, "Delete <b>Zoë's</b> tree", "Delete")
         expect(page.get_by_role("listitem")).to_have_count(0)
     assert list((tmp_path / "games").iterdir()) == []
@@ -148,7 +143,7 @@ def test_a_game_from_the_cards_to_the_saved_sheet(browser, server, tmp_path):
 
 
 def test_a_tree_entered_by_hand(browser, server, table):
-    table.settle(cards=["lighting", "singing", "hallowed", "colossus"])
+    table.settle(cards={"green": False})
     with visit(browser, f"{server.address}#{table.id}/cards", **PHONE) as page:
         page.get_by_role("checkbox", name="Harvester").check()
         page.get_by_label("Player 1").fill("9")
@@ -201,8 +196,8 @@ def test_bad_files_are_named_and_lose_none_of_the_others(browser, server, table,
         )
         expect_total(page, 7)
         page.set_input_files("#gallery", huge)
-        expect(page.get_by_role("alert")).to_contain_text(["<i>cut.jpg is damaged", "larger than 100 MB"])
-        expect(page.locator(".shot")).to_have_text(["not used", ""])
+        expect(page.get_by_role("alert")).to_contain_text(["<i>cut.jpg is cut short", "larger than 100 MB"])
+        expect(page.locator(".shot")).to_have_text(["1not used", "2"])
 
 
 def test_a_photo_taken_while_the_wifi_is_gone_is_sent_later(browser, server, table):
@@ -243,95 +238,3 @@ def test_the_laptop_follows_what_a_phone_changes(browser, server, table):
 def test_the_page_does_not_open_without_its_token(browser, server):
     with visit(browser, server.address.replace(server.token + "/", ""), **PHONE) as page:
         expect(page.locator("body")).to_contain_text("Open the address that Kunugi printed")
-
-
-@pytest.fixture
-def labelling(browser, tmp_path):
-    for bearing in (0, 120, 260):
-        (tmp_path / f"{bearing:03}.jpg").write_bytes(photo(bearing))
-    album = Album(tmp_path)
-    assert list(album.propose(READER)) == [None] * 3
-    with (
-        Server(labelling_app(album), "127.0.0.1", 0).running() as server,
-        visit(browser, server.address, **LAPTOP) as page,
-    ):
-        expect(page.locator(".label")).to_have_count(14)
-        yield page
-
-
-def drag(page, start, end):
-    """Between two places in fractions of the photo."""
-    to_screen = "(stage, [x, y]) => new DOMPoint(x, y).matrixTransform(stage.getScreenCTM()).toJSON()"
-    for (x, y), act in ((start, page.mouse.down), (end, page.mouse.up)):
-        spot = page.locator(".stage").evaluate(to_screen, [x * SIZE[0], y * SIZE[1]])
-        page.mouse.move(spot["x"], spot["y"], steps=2)
-        act()
-
-
-def stored(page, path):
-    expect(page.locator("#saved")).to_have_text("Saved")
-    return {label.id: label for label in read_labels(path).labels}
-
-
-def test_labels_are_corrected_undone_and_confirmed(labelling, tmp_path):
-    page, path, truth = labelling, tmp_path / "260.jpg", marks(260)
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["260.jpg", "000.jpg", "120.jpg"])
-    lantern = truth["lantern1"]
-    drag(page, lantern.centre, lantern.centre)
-    expect(page.get_by_role("heading", name="Lantern 1")).to_be_visible()
-    drag(page, lantern.ends[0], (0.45, 0.25))
-    drag(page, lantern.box[2:], (0.7, 0.7))
-    page.keyboard.press("s")
-    page.get_by_role("button", name="twig 3").click()
-    label = stored(page, path)["lantern1"]
-    assert label.points[1][:2] == pytest.approx((0.45, 0.25), abs=0.003)
-    assert label.box == pytest.approx((*lantern.box[:2], 0.7, 0.7), abs=0.003)
-    assert (label.on, label.source) == (("twig3",), "user")
-
-    drag(page, (0.65, 0.65), (0.6, 0.65))
-    page.keyboard.press("Shift+Digit4")
-    label = stored(page, path)["lantern1"]
-    assert (label.kind, label.points[1][0]) == ("nest", pytest.approx(0.4, abs=0.004))
-    page.keyboard.press("Delete")
-    assert "lantern1" not in stored(page, path)
-    page.keyboard.press("Control+z")
-    assert stored(page, path)["lantern1"] == label
-
-    def width():
-        return float(page.locator(".stage").get_attribute("viewBox").split()[2])
-
-    before = width()
-    page.keyboard.press("+")
-    assert width() == pytest.approx(before / 1.4)
-
-    press(page, "Delete 13 unchecked labels")
-    assert list(stored(page, path)) == ["lantern1"]
-    press(page, "Undo")
-    assert stored(page, path)["leaf1"].source == "model"
-    assert labelled_photos(tmp_path) == []
-    page.keyboard.press("c")
-    expect(page.get_by_role("heading", level=1)).to_have_text("000.jpg")
-    assert {label.source for label in stored(page, path).values()} == {"user"}
-    [confirmed] = labelled_photos(tmp_path)
-    assert (confirmed.path, confirmed.supports["lantern1"]) == (path, ("twig3",))
-    assert path.read_bytes() == photo(260)
-
-
-def test_a_piece_drawn_in_two_photos_is_proposed_in_the_third(labelling, tmp_path):
-    page, ends = labelling, [(0.3, 0.2, 0.5), (0.3, 0.2, 0.3)]
-    page.keyboard.press("f")
-    page.keyboard.press("3")
-    drag(page, *project(260, ends))
-    page.keyboard.press("n")
-    page.get_by_role("button", name="Place lantern 2").click()
-    page.keyboard.press("f")
-    drag(page, *project(0, ends))
-    expect(page.get_by_text("Proposed in 1 other photo")).to_be_visible()
-    page.keyboard.press("n")
-    expect(page.get_by_role("button", name="lantern 2 placed from 3D")).to_be_visible()
-    proposed = stored(page, tmp_path / "120.jpg")["lantern2"]
-    assert proposed.source == "model"
-    assert [*proposed.points[1][:2], *proposed.points[2][:2]] == pytest.approx(
-        project(120, ends).ravel(), abs=0.005
-    )
-    assert json.loads((tmp_path / "120.jpg.kunugi.json").read_text())["confirmed"] is False

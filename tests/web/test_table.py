@@ -16,12 +16,10 @@ from PIL import ExifTags, Image
 from scripted import (
     DOUBTS,
     PLACES,
-    READER,
     TREE,
     ScriptedReader,
     jpeg,
     look,
-    marks,
     photo,
     photo_of_no_tree,
     picture,
@@ -30,17 +28,14 @@ from scripted import (
 from serving import Table, client_of, table_server
 from trees import trees
 
-from kunugi.datasets.labels.sidecar import labelled_photos, read_labels, write_labels
 from kunugi.reports.html import sheet_html
 from kunugi.scoring import Piece, Tree, TreeError, score
-from kunugi.scoring.doubts import Doubt, Option
 from kunugi.scoring.pieces import KINDS
-from kunugi.web.server.app import Refused
+from kunugi.web.refused import Refused
 from kunugi.web.table import corrections
 from kunugi.web.table.coverage import coverage
-from kunugi.web.table.game import Kept, Step, StoredGame, StoredReading
+from kunugi.web.table.game import Step, StoredGame, StoredReading
 from kunugi.web.table.layout import places_for
-from kunugi.web.table.view import view
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +58,7 @@ def pieces(game):
     return {piece["id"]: piece for piece in game["result"]["tree"]["pieces"]}
 
 
-def test_each_photo_is_looked_at_once_on_arrival_and_again_only_after_a_restart(tmp_path):
+def test_each_photo_is_looked_at_once_even_across_a_restart(tmp_path):
     looked = []
     reader = ScriptedReader(lambda photo: looked.append((photo.name, photo.focal)) or look(photo), read)
     exif = Image.Exif()
@@ -76,7 +71,7 @@ def test_each_photo_is_looked_at_once_on_arrival_and_again_only_after_a_restart(
         assert len(looked) == 2
     with table_server(tmp_path, reader) as server, client_of(server.address) as table.client:
         assert sum(table.photograph([240])["coverage"]["sides"]) == 3
-    assert looked[3:] == looked[:2]
+    assert [name for name, _ in looked] == ["first.jpg", "120.jpg", "240.jpg"]
 
 
 def test_a_turned_photo_is_stored_upright_and_without_its_position(table, data):
@@ -127,11 +122,12 @@ def test_a_tree_file_is_opened_or_all_its_problems_are_listed(table):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"cards": ["green", "green"]}, "repeated"),
-        ({"cards": ["green", "museum", "sylvan", "natural", "revered", "singing"]}, "5 cards"),
-        ({"acorns": [40, 40]}, "box holds 50"),
-        ({"acorns": [1.5]}, "integer"),
-        ({"house_rules": ["mine"]}, "Unknown house rule"),
+        ({"cards": {"green": False, "grin": True}}, "Unknown card"),
+        ({"cards": {"museum": True}}, "5 cards"),
+        ({"seats": {0: {"acorns": 40}, 3: {"acorns": 40}}}, "box holds 50"),
+        ({"seats": {0: {"acorns": 1.5}}}, "integer"),
+        ({"seats": {4: {"name": "Fifth"}}}, "less than 4"),
+        ({"house_rules": {"mine": True}}, "Unknown house rule"),
         ({"name": "  "}, "name"),
     ],
 )
@@ -139,15 +135,6 @@ def test_impossible_settings_are_refused_and_change_nothing(table, settings, wor
     before = table.game
     assert words in table.settle(**settings).json()["detail"]
     assert table.game == before
-
-
-def test_new_photos_replace_corrections_only_on_request_and_undo_brings_them_back(table):
-    table.photograph([0])
-    corrected = table.edit("remove", id="leaf7")
-    waiting = table.photograph([120])
-    assert (waiting["unread"], waiting["result"]) == (True, corrected["result"])
-    assert table.read(replace=True)["result"]["total"] == 7
-    assert table.edit("undo")["result"] == corrected["result"]
 
 
 def test_a_correction_made_during_a_reading_is_kept(tmp_path):
@@ -182,6 +169,7 @@ def test_a_score_does_not_outlive_its_photos(table, data):
     assert sorted(file.name.split("-")[0] for file in (data / "games" / table.id).iterdir()) == [
         "game.json",
         "photo",
+        "prediction",
         "small",
     ]
 
@@ -226,15 +214,6 @@ def test_a_shimenawa_keeps_its_bearings_while_one_end_stays(table):
     )
 
 
-def test_a_question_about_one_more_piece_says_which_kind_to_light_up():
-    doubt = Doubt(
-        "hidden", (Option(0.6, present=False), Option(0.4, present=True, on=("twig1",))), "spare", "nest"
-    )
-    step = Step(change="", tree=TREE, doubts=(doubt,))
-    game = StoredGame(id="a", name="a", created="2026-01-01T00:00:00Z", steps=[step])
-    assert view(Kept(game, StoredReading()))["counting"] == {"hidden:spare": "nest"}
-
-
 def test_an_illegal_move_is_explained(table):
     table.photograph()
     assert "cycle" in table.try_edit("put", id="twig1", kind="twig", on=["twig2"]).json()["detail"]
@@ -265,26 +244,6 @@ def test_a_game_stored_in_format_1_opens(client, data):
     assert (game["name"], game["result"]["total"], game["redo"]) == ("Stored", 5, "removed nest1")
     assert game["photos"][0]["marks"]["lantern2"]["kind"] == "lantern"
     assert [question["id"] for question in game["result"]["questions"]] == ["support:lantern1"]
-
-
-def test_a_corrected_game_joins_the_data_set_as_the_models_labels(tmp_path):
-    with table_server(tmp_path, READER) as server, client_of(server.address) as client:
-        table = Table(client)
-        assert "no tree yet" in client.post(f"{table.path}/data-set").json()["detail"]
-        table.photograph([0, 120])
-        table.edit("remove", id="leaf7")
-        table.edit("put", id="lantern1", kind="nest", on=["twig3"])
-        assert client.post(f"{table.path}/data-set").json()["photos"] == 2
-        assert labelled_photos(tmp_path / "photos") == []
-        one, other = labelled_photos(tmp_path / "photos", confirmed_only=False)
-        assert one.group == other.group
-        assert set(one.marks) == set(marks(0)) - {"leaf7", "lantern1"} | {"nest2"}
-        assert (one.marks["nest2"].kind, one.supports["nest2"]) == ("nest", ("twig3",))
-
-        write_labels(one.path, read_labels(one.path).model_copy(update={"confirmed": True}))
-        table.edit("remove", id="leaf6")
-        client.post(f"{table.path}/data-set")
-    assert ["leaf6" in each.marks for each in labelled_photos(tmp_path / "photos", False)] == [True, False]
 
 
 def test_names_stay_text_in_the_sheet_and_in_its_header(table):

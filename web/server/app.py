@@ -9,15 +9,9 @@ from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 from starlette.types import Scope
 
+from ..refused import Refused, disk_problem
+
 STATIC = Path(__file__).parents[1] / "static"
-
-
-class Refused(Exception):
-    """A request that cannot be carried out. The page shows the message."""
-
-    def __init__(self, message: str, status: int = 422) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 def site(page: str, *user_errors: type[Exception]) -> FastAPI:
@@ -52,7 +46,7 @@ def _explain(request: Request, error: Exception) -> Response:
                 422,
             )
         case OSError():
-            message, status = f"The computer could not read or save a file: {error.strerror}.", 507
+            return _explain(request, disk_problem(error))
         case _:
             message, status = str(error), getattr(error, "status", 422)
     return JSONResponse({"detail": message}, status)

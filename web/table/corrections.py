@@ -1,17 +1,17 @@
 """The changes that a player can make to a game's tree. Each becomes a step that can be undone."""
 
 from dataclasses import replace
+from itertools import count
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from ...datasets.labels.sidecar import spare_id
 from ...scoring import Piece, Tree
 from ...scoring.doubts import Doubt
 from ...scoring.edits import apply_answer, put_piece, remove_piece, set_free_notches, set_loop
 from ...scoring.parsing import MAX_PIECES
 from ...scoring.pieces import KINDS, SHIMENAWA
-from ..server.app import Refused
+from ..refused import Refused
 from .game import Step, StoredGame, StoredReading
 
 
@@ -99,7 +99,8 @@ def _put(step: Step, stored: StoredReading, edit: Put) -> Step:
     # An id that the reading knows is never given again: the new piece would inherit its place.
     taken = {*pieces, *stored.places, *step.renamed.values(), *(doubt.piece for doubt in step.doubts)}
     taken.update(*(view.marks for view in stored.views))
-    fresh = spare_id(edit.kind, taken)
+    spoken = {name.replace("-", "") for name in taken}  # people say "leaf-3" and "leaf3" alike
+    fresh = next(name for number in count(1) if (name := f"{edit.kind}{number}") not in spoken)
     if edit.id is None:
         if len(pieces) >= MAX_PIECES:
             raise Refused(f"A tree holds {MAX_PIECES} pieces at most.")

@@ -5,16 +5,30 @@ These classes are the stored format. A change to them needs a new `format`, and 
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, PlainSerializer, PlainValidator
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    Field,
+    NonNegativeInt,
+    PlainSerializer,
+    PlainValidator,
+    PositiveInt,
+    StringConstraints,
+    TypeAdapter,
+    model_validator,
+)
 
 from ...scoring import Tree
 from ...scoring.doubts import Doubt
+from ...scoring.setup import MAX_PLAYERS, parse_game
 from ...vision.reading import Mark, Place, Reading, View
 
 MOST_STEPS = 200  # that can be undone; entering a full tree by hand takes 65
+ID = "[0-9a-f]{12}"  # of a game, a photo or a reading; each is part of a file's name
 
+Id = Annotated[str, StringConstraints(pattern=f"^{ID}$")]
 Seen = TypeVar("Seen", Mark, Place)
 TreeFile = Annotated[
     Tree,
@@ -24,12 +38,15 @@ TreeFile = Annotated[
 
 
 class StoredPhoto(BaseModel):
-    id: str
+    id: Id
     name: str
-    width: int
-    height: int
+    width: PositiveInt
+    height: PositiveInt
     focal: float | None
     digest: str
+    number: int = 0  # grows with each photo that arrives
+    blurred: bool = False
+    stray: bool = False  # a batch left it out next to this game
 
 
 class StoredReading(BaseModel):
@@ -48,26 +65,76 @@ class Step(BaseModel):
     change: str
     tree: TreeFile
     doubts: tuple[Doubt, ...] = ()
-    reading: str | None = None  # the id of the reading that it descends from
+    reading: Id | None = None  # the id of the reading that it descends from
     by_hand: bool = True
     renamed: dict[str, str] = {}  # from a piece's id in the reading to its id since it changed kind
 
 
+class Seat(BaseModel):
+    """One player. A seat with neither a name nor acorns is empty."""
+
+    name: Annotated[str, StringConstraints(strip_whitespace=True, max_length=80)] = ""
+    acorns: Annotated[int, Field(ge=0, strict=True)] | None = None
+
+
+class Tally(BaseModel):
+    """What a list says of a score. It is stored because weighing the doubts is slow."""
+
+    total: int
+    rank: str
+    range: tuple[int, int]
+    settled: bool
+
+
 class StoredGame(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     id: str
     name: str
-    created: datetime
+    created: AwareDatetime
     cards: tuple[str, ...] = ()
-    acorns: tuple[int, ...] | None = None
+    seats: tuple[Seat, ...] = ()
     house_rules: tuple[str, ...] = ()
     photos: list[StoredPhoto] = []
+    aside: list[StoredPhoto] = []  # strays, and photos that were removed and can be put back
     photos_read: tuple[str, ...] = ()  # at the last try to read them
-    problem: str | None = None  # why that try gave no tree
+    sighted: Id | None = None  # the reading that it gave, which the tree may not descend from
+    problem: str | None = None  # or why it gave none
     steps: list[Step] = []
-    undone: int = 0  # how many of the last steps
+    undone: NonNegativeInt = 0  # how many of the last steps
+    tally: Tally | None = None
     revision: int = 0  # counts all changes
     tree_revision: int = 0  # counts changes of the tree
+    received: tuple[str, ...] = ()  # the keys of the last changes, since a page may send one twice
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or data.get("format") != 1:
+            return data
+        acorns = TypeAdapter(list[int]).validate_python(data.get("acorns") or [])
+        return data | {"format": 2, "seats": [{"acorns": count} for count in acorns]}
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if self.undone >= max(1, len(self.steps)):
+            raise ValueError("more steps are undone than were made")
+        parse_game(self.cards or None, self.acorns, self.house_rules)
+        return self
+
+    @property
+    def all_seats(self) -> tuple[Seat, ...]:
+        return (*self.seats, *[Seat()] * (MAX_PLAYERS - len(self.seats)))
+
+    @property
+    def players(self) -> tuple[str, ...]:
+        return tuple(seat.name for seat in self.seats if seat.name)
+
+    @property
+    def acorns(self) -> tuple[int, ...] | None:
+        """None until two or more players have a number, and none that is named lacks one."""
+        counts = tuple(seat.acorns for seat in self.seats if seat.acorns is not None)
+        lacking = any(seat.name and seat.acorns is None for seat in self.seats)
+        return None if lacking or len(counts) < 2 else counts
 
     @property
     def step(self) -> Step | None:
@@ -78,8 +145,13 @@ class StoredGame(BaseModel):
         return tuple(photo.id for photo in self.photos)
 
     @property
+    def file_ids(self) -> set[str | None]:
+        photos = (photo.id for photo in (*self.photos, *self.aside))
+        return {*photos, self.sighted, *(step.reading for step in self.steps)}
+
+    @property
     def unread(self) -> bool:
-        return self.photo_ids != self.photos_read
+        return set(self.photo_ids) != set(self.photos_read)
 
     @property
     def corrected(self) -> bool:
@@ -94,8 +166,13 @@ class StoredGame(BaseModel):
     def drop_plain_reading(self) -> None:
         """A reading that nobody has touched is not worth an undo once the photos have changed."""
         if self.step and not self.step.by_hand and not self.undone:
-            self.steps.pop()
+            self.steps = self.steps[:-1]
             self.tree_revision += 1
+
+
+def new_game(game_id: str, created: datetime | None = None) -> StoredGame:
+    when = (created or datetime.now()).astimezone()
+    return StoredGame(id=game_id, name=f"Tree of {when.day} {when:%b}, {when:%H:%M}", created=when)
 
 
 @dataclass(frozen=True)
@@ -104,6 +181,7 @@ class Kept:
 
     game: StoredGame
     stored: StoredReading
+    latest: StoredReading  # of the photos, whatever has been undone since
 
     def reading(self) -> Reading | None:
         """The reading with the corrections made. Its views point into the game's present photos."""

@@ -1,123 +1,133 @@
-"""From uploaded files to a game's tree. Each photo is looked at on arrival, so the reading need not wait."""
+"""A game's photos: taking them in, setting them aside, and moving them to another game."""
 
-from collections import defaultdict
-from pathlib import Path, PurePath
-from threading import Lock, Semaphore
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
 
-from ...scoring import load_tree
-from ...vision import Reader
-from ...vision.inputs.images import load_photo
-from ...vision.inputs.paths import VIDEO_SUFFIXES
-from ...vision.inputs.video import load_video
-from ...vision.reading import Mark, NoTreeError
-from ..server.app import Refused
-from .game import Step, StoredGame, StoredPhoto, StoredReading
-from .store import Store
+from ...system.files import write_whole
+from ...vision.advice import LEAST_SHARPNESS
+from ...vision.detection.prediction import Prediction
+from ...vision.detection.prediction_file import dump_prediction
+from ...vision.inputs.paths import VIDEO_SUFFIXES, is_companion, live_still
+from ..refused import Refused
+from .game import StoredGame, StoredPhoto
+from .store import Store, new_id
 
 MAX_PHOTOS = 24
-MAX_MEGABYTES = {"photo": 100, "video": 1000, "tree file": 1}  # a 200 megapixel JPEG takes up to 60
+# A 200 megapixel JPEG takes up to 60 MB, and a saved game about 1.5 MB a photo.
+MAX_MEGABYTES = {"photo": 100, "video": 1000, "tree file": 1, "saved game": 200}
+PICTURES = ("photo", "video")
 LIMITS = (
     f"Up to {MAX_PHOTOS} photos of {MAX_MEGABYTES['photo']} MB each, "
     f"or a video of up to {MAX_MEGABYTES['video']} MB."
 )
-AT_ONCE = 2  # files being decoded, which bounds the memory that they take
-SIGHTINGS_KEPT = 4 * MAX_PHOTOS  # older ones are made again from the stored photo
+GAME_SUFFIX = ".kunugi"
+SMALL_SIDE = 960  # pixels, of the copy in lists and in the score sheet
+_KINDS = dict.fromkeys(VIDEO_SUFFIXES, "video") | {".json": "tree file", GAME_SUFFIX: "saved game"}
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A photo that has been decoded and looked at. Both JPEGs are upright and hold no metadata."""
+
+    prediction: Prediction
+    width: int
+    height: int
+    jpeg: bytes
+    small: bytes
 
 
 def kind_of_file(name: str) -> str:
-    suffix = PurePath(name).suffix.lower()
-    return "video" if suffix in VIDEO_SUFFIXES else "tree file" if suffix == ".json" else "photo"
+    return _KINDS.get(PurePath(name).suffix.lower(), "photo")
 
 
-def check_size(name: str, size: int) -> None:
-    kind = kind_of_file(name)
+def check_size(name: str, size: int, kind: str) -> None:
     if size > MAX_MEGABYTES[kind] * 10**6:
         raise Refused(f"{name} is larger than {MAX_MEGABYTES[kind]} MB, the limit for a {kind}.", 413)
 
 
 def check_room(game: StoredGame, name: str, photos: int = 1) -> None:
-    if kind_of_file(name) != "tree file" and len(game.photos) + photos > MAX_PHOTOS:
+    if photos and len(game.photos) + photos > MAX_PHOTOS:
         raise Refused(f"{name} does not fit: a game holds {MAX_PHOTOS} photos. Remove some first.", 413)
 
 
-class Intake:
-    def __init__(self, store: Store, reader: Reader) -> None:
-        self._store, self._reader = store, reader
-        self._decoding = Semaphore(AT_ONCE)
-        self._reading: defaultdict[str, Lock] = defaultdict(Lock)
-        self._predictions: dict[str, Any] = {}  # by photo id, oldest first
+def wanted_as(game: StoredGame, name: str, size: int) -> str | None:
+    """The kind of a file that the game has room for, or None for what a phone puts beside a photo."""
+    kind = kind_of_file(name)
+    stills = {live_still(photo.name) for photo in game.photos}
+    if is_companion(PurePath(name)) or (kind == "video" and live_still(name) in stills):
+        return None
+    check_size(name, size, kind)
+    check_room(game, name, int(kind in PICTURES))
+    return kind
 
-    def add(self, game_id: str, file: Path, name: str) -> None:
-        """Adds a photo or a video's frames to the game, or makes a tree file its tree."""
-        kind = kind_of_file(name)
-        if kind == "tree file":
-            with self._store.changing(game_id) as game:
-                game.advance(Step(change=f"opened {name}", tree=load_tree(file)))
-                game.photos_read, game.problem = game.photo_ids, None
-            return
-        stills = {PurePath(photo.name).stem.casefold() for photo in self._store.load(game_id).photos}
-        if kind == "video" and PurePath(name).stem.casefold() in stills:
-            return  # the clip of a Live Photo
-        with self._decoding:
-            photos = load_video(file, name) if kind == "video" else [load_photo(file, name)]
-            predictions = {photo.digest: (photo, self._reader.predict(photo)) for photo in photos}
-        with self._store.changing(game_id) as game:
-            # A photo that comes twice, as it does when a phone tries again, counts once.
-            for stored in game.photos:
-                predictions.pop(stored.digest, None)
-            check_room(game, name, len(predictions))
-            for photo, prediction in predictions.values():
-                self._remember(self._store.add_photo(game, photo), prediction)
 
-    def glance(self, file: Path) -> list[Mark]:
-        with self._decoding:
-            return self._reader.predict(load_photo(file, "The webcam's picture")).marks()
+def add_shots(store: Store, game: StoredGame, name: str, shots: Sequence[Shot]) -> None:
+    """A photo that comes twice, as it does when a phone tries again, counts once."""
+    known = {photo.digest for photo in game.photos}
+    fresh = {shot.prediction.digest: shot for shot in shots if shot.prediction.digest not in known}
+    check_room(game, name, len(fresh))
+    for shot in fresh.values():
+        seen = shot.prediction
+        photo = StoredPhoto(
+            id=new_id(),
+            name=seen.name,
+            width=shot.width,
+            height=shot.height,
+            focal=seen.focal,
+            digest=seen.digest,
+            blurred=seen.sharpness < LEAST_SHARPNESS,
+        )
+        write_whole(store.photo_file(game, photo.id), shot.jpeg)
+        write_whole(store.photo_file(game, photo.id, small=True), shot.small)
+        write_whole(store.prediction_file(game, photo.id), dump_prediction(seen))
+        _append(game, photo)
 
-    def read(self, game_id: str, replace: bool) -> None:
-        """Reads the game's photos if they have changed. Only `replace` lets that overrule corrections."""
-        with self._reading[game_id]:
-            before = self._store.load(game_id)
-            if not replace and (before.corrected or not before.unread):
-                return
-            reading = problem = None
-            try:
-                if before.photos:
-                    reading = self._reader.assemble(
-                        [self._prediction(before, photo) for photo in before.photos]
-                    )
-            except NoTreeError as error:
-                problem = str(error)
-            with self._store.changing(game_id) as game:
-                if game.corrected and (not replace or game.tree_revision != before.tree_revision):
-                    return  # corrected while the photos were being read
-                game.photos_read, game.problem = before.photo_ids, problem
-                game.drop_plain_reading()
-                if reading:
-                    stored = StoredReading(
-                        photos=before.photo_ids,
-                        views=reading.views,
-                        places=reading.places,
-                        warnings=reading.warnings,
-                    )
-                    game.advance(
-                        Step(
-                            change="read the photos",
-                            tree=reading.tree,
-                            doubts=reading.doubts,
-                            reading=self._store.add_reading(game, stored),
-                            by_hand=False,
-                        )
-                    )
 
-    def _prediction(self, game: StoredGame, stored: StoredPhoto) -> Any:
-        if (prediction := self._predictions.get(stored.id)) is None:
-            with self._decoding:
-                prediction = self._reader.predict(self._store.photo(game, stored))
-            self._remember(stored, prediction)
-        return prediction
+def keep_prediction(store: Store, game: StoredGame, photo_id: str, shot: Shot) -> None:
+    """For a photo that was stored without one. `shot` is of the stored copy, which has no EXIF."""
+    photo = photo_of(game, photo_id)
+    prediction = replace(shot.prediction, focal=photo.focal, digest=photo.digest)
+    write_whole(store.prediction_file(game, photo.id), dump_prediction(prediction))
 
-    def _remember(self, stored: StoredPhoto, prediction: Any) -> None:
-        self._predictions[stored.id] = prediction
-        for old in list(self._predictions)[:-SIGHTINGS_KEPT]:
-            self._predictions.pop(old, None)
+
+def _append(game: StoredGame, photo: StoredPhoto) -> None:
+    number = max((other.number for other in (*game.photos, *game.aside)), default=0) + 1
+    game.aside = [other for other in game.aside if other.digest != photo.digest]
+    game.photos = [*game.photos, photo.model_copy(update={"number": number, "stray": False})]
+
+
+def photo_of(game: StoredGame, photo_id: str) -> StoredPhoto:
+    for photo in (*game.photos, *game.aside):
+        if photo.id == photo_id:
+            return photo
+    raise Refused("This photo is no longer here.", 410)
+
+
+def set_aside(game: StoredGame, photo_id: str) -> None:
+    game.aside = [*game.aside, *(photo for photo in game.photos if photo.id == photo_id)][-MAX_PHOTOS:]
+    game.photos = [photo for photo in game.photos if photo.id != photo_id]
+
+
+def put_back(game: StoredGame, photo_id: str) -> None:
+    if (photo := photo_of(game, photo_id)) not in game.photos:
+        check_room(game, photo.name)
+        game.aside = [other for other in game.aside if other != photo]
+        if photo.stray:
+            _append(game, photo)
+        else:
+            game.photos = sorted([*game.photos, photo], key=lambda one: one.number)
+
+
+def discard(game: StoredGame, photo_id: str) -> None:
+    game.photos = [photo for photo in game.photos if photo.id != photo_id]
+    game.aside = [photo for photo in game.aside if photo.id != photo_id]
+
+
+def copy_photo(store: Store, source: StoredGame, photo_id: str, target: StoredGame) -> None:
+    photo = photo_of(source, photo_id)
+    if all(photo.digest != other.digest for other in target.photos):
+        check_room(target, photo.name)
+        for file in store.folder(source.id).glob(f"*-{photo.id}.*"):
+            write_whole(store.folder(target.id) / file.name, file.read_bytes())
+        _append(target, photo)

@@ -1,5 +1,6 @@
 """What the table page is told. It gets verdicts and legal moves, and so needs no rules of its own."""
 
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -9,10 +10,11 @@ from ...scoring.cards import CARDS, HAND
 from ...scoring.edits import doubt_id
 from ...scoring.measures import HOUSE_RULES
 from ...scoring.pieces import KINDS, TRUNK, has_right_support_count, may_rest_on, plural
+from ...scoring.setup import MAX_PLAYERS
 from ...vision.reading import Reading
 from .coverage import coverage
-from .game import Kept, StoredGame
-from .intake import LIMITS
+from .game import Kept, StoredGame, StoredReading, Tally
+from .intake import LIMITS, MAX_MEGABYTES
 from .layout import places_for
 
 Json = dict[str, Any]
@@ -33,7 +35,9 @@ def kind_rules() -> Json:
     }
 
 
-def setup() -> Json:
+def setup(evening: str | None = None) -> Json:
+    """Plain JSON. `evening` is the title of the batch whose games these are."""
+    blank = StoredGame(id="", name="New game", created=datetime.now().astimezone())
     return {
         "hand": HAND,
         "cards": [
@@ -48,18 +52,29 @@ def setup() -> Json:
         "house_rules": [{"id": rule, "text": text} for rule, text in HOUSE_RULES.items()],
         "kinds": kind_rules(),
         "limits": LIMITS,
+        "max_saved_bytes": MAX_MEGABYTES["saved game"] * 10**6,
+        "evening": evening,
+        # What the page shows of a new game until its first answer comes.
+        "blank": view(Kept(blank, StoredReading(), StoredReading())) | {"revision": -1},
     }
 
 
+def tally_of(game: StoredGame) -> Tally | None:
+    if not game.step or len(game.cards) != HAND:
+        return None
+    result = _score(game.step.tree, game.cards, game.acorns, game.house_rules, game.step.doubts)
+    return Tally(total=result.total, rank=result.rank, range=result.total_range, settled=not result.questions)
+
+
 def summary(game: StoredGame) -> Json:
-    result = game.step and score(game.step.tree, game.cards or None, game.acorns, game.house_rules)
     return {
         "id": game.id,
         "name": game.name,
-        "created": game.created.isoformat(),
-        "total": result and result.total,
-        "rank": result and result.rank,
-        "step": "score" if result else "photos" if len(game.cards) == HAND else "cards",
+        "created": game.created,
+        "players": game.players,
+        "photo": next(iter(game.photo_ids), None),
+        "tally": game.tally or tally_of(game),
+        "step": "cards" if len(game.cards) != HAND else "score" if game.step else "photos",
     }
 
 
@@ -71,22 +86,35 @@ def result_of(game: StoredGame, reading: Reading) -> Json:
 def view(kept: Kept) -> Json:
     game, reading = kept.game, kept.reading()
     views = {one.photo: one for one in (reading.views if reading else ())}
-    bearings = [one.bearing for _, one in sorted(views.items()) if one.bearing is not None]
+    latest = {kept.latest.photos[one.photo]: one for one in kept.latest.views}
+    bearings = [
+        seen.bearing for photo in game.photo_ids if (seen := latest.get(photo)) and seen.bearing is not None
+    ]
     position = len(game.steps) - game.undone
     return {
-        **game.model_dump(include={"id", "name", "cards", "acorns", "house_rules", "problem"}),
+        **game.model_dump(
+            mode="json", include={"id", "name", "created", "cards", "house_rules", "problem", "aside"}
+        ),
+        "seats": [seat.model_dump() for seat in game.all_seats[:MAX_PLAYERS]],
+        "acorns": game.acorns,
+        "tally": tally_of(game),
         "revision": game.revision,
         "tree_revision": game.tree_revision,
         "unread": game.unread,
+        "outdated": bool(game.photos and not game.problem and set(game.photo_ids) != set(kept.stored.photos)),
         "corrected": game.corrected,
         "undo": game.steps[position - 1].change if position > 1 else None,
         "redo": game.steps[position].change if game.undone else None,
         "coverage": coverage(bearings, len(game.photos)),
         "photos": [
             {
-                **photo.model_dump(include={"id", "name", "width", "height"}),
+                **photo.model_dump(include={"id", "name", "width", "height", "number"}),
                 "marks": views[index].marks if index in views else {},
-                "note": "not used" if photo.id in kept.stored.photos and index not in views else None,
+                "note": "blurred"
+                if photo.blurred
+                else "not used"
+                if photo.id in kept.latest.photos and photo.id not in latest
+                else None,
             }
             for index, photo in enumerate(game.photos)
         ],

@@ -1,25 +1,60 @@
-// Talks to the server. Addresses are relative, so each carries the token in the page's own path.
+// Requests, pictures and downloads, whatever transport carries them.
 
-const UNREACHABLE = "The computer does not answer. Check that Kunugi still runs on it, and that you share its Wi-Fi.";
-const RESTARTED = "Kunugi was restarted, and your work is kept. Open its new address, or scan its new QR code.";
+import { transport } from "./transport.js";
 
-/** Resolves to the answer's JSON. A failure has a `message` for the user and a `status`, 0 when unanswered. */
-export async function api(method, path, body) {
-  const isFile = body instanceof Blob;
-  let response, answer;
+const RESTARTED = "Kunugi was restarted. Open its new address, or scan its new QR code.";
+
+/** `problem` says why the last request did not get through. A "change" event tells when it changes. */
+export const connection = Object.assign(new EventTarget(), { problem: null });
+
+function report(problem) {
+  if (problem === connection.problem) return;
+  connection.problem = problem;
+  connection.dispatchEvent(new Event("change"));
+}
+
+/** A failure has a `message` for the user and a `status`. It is `undelivered` if Kunugi may not have seen it. */
+async function request(method, path, body, seconds) {
+  let response, content;
   try {
-    response = await fetch(`api/${path}`, {
-      method,
-      headers: body ? { "Content-Type": isFile ? "application/octet-stream" : "application/json" } : {},
-      body: isFile ? body : body && JSON.stringify(body),
-    });
-    answer = response.headers.get("Content-Type")?.includes("json") ? await response.json() : null;
+    const sent = body instanceof Blob ? body : body && JSON.stringify(body);
+    response = await transport.send(method, path, sent, seconds && AbortSignal.timeout?.(seconds * 1000));
+    content = await response.blob();
   } catch {
-    throw Object.assign(new Error(UNREACHABLE), { status: 0 });
+    response = { status: 0 };
   }
-  if (response.ok) return answer;
-  const message = response.status === 403 ? RESTARTED : answer?.detail ?? "Something failed: see Kunugi's terminal.";
-  throw Object.assign(new Error(message), { status: response.status });
+  const { ok, status, headers } = response;
+  report({ 0: transport.words.unreachable, 403: RESTARTED }[status] ?? null);
+  if (connection.problem) throw Object.assign(new Error(connection.problem), { status, undelivered: true });
+  if (ok) return { content, headers };
+  const detail = headers.get("Content-Type")?.includes("json") && JSON.parse(await content.text()).detail;
+  throw Object.assign(new Error(detail || transport.words.failed), { status });
+}
+
+/** Resolves to the answer's JSON. With `seconds`, a request that takes longer counts as undelivered. */
+export const api = async (method, path, body, seconds) => JSON.parse(await (await request(method, path, body, seconds)).content.text());
+
+export const contentOf = async (path) => (await request("GET", path)).content;
+
+export async function download(path) {
+  const { content, headers } = await request("GET", path);
+  const link = document.createElement("a");
+  link.download = decodeURIComponent(headers.get("Content-Disposition").split("''")[1]);
+  link.href = URL.createObjectURL(content);
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+/** Shows the picture at `path` in an HTML or SVG image, and returns the element. */
+export function showPicture(element, path) {
+  if (element.dataset.path === path) return element;
+  element.dataset.path = path;
+  const forget = () => element.dataset.path === path && delete element.dataset.path; // so that it is asked for again
+  element.onerror = forget;
+  Promise.resolve(transport.address(path)).then((address) => {
+    if (element.dataset.path === path) element.setAttribute(element instanceof SVGElement ? "href" : "src", address);
+  }, forget);
+  return element;
 }
 
 /** Returns a function that runs the tasks given to it one after another. */

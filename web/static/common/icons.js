@@ -15,6 +15,7 @@ const PATHS = {
   score: "M6 3h12v18H6Zm3 5h6m-6 4h6m-6 4h3",
   fix: "m4 20 1-5L16 4l4 4L9 19Zm9-13 4 4",
   keep: "M12 4v11m-5-4 5 5 5-5M5 20h14",
+  open: "M3 19V5h6l2 3h8v3M3 19l3-8h16l-3 8Z",
   back: "m15 5-7 7 7 7",
   next: "m9 5 7 7-7 7",
   undo: "M8 5 4 9l4 4M4 9h10a5 5 0 0 1 0 10h-4",

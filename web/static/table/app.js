@@ -1,15 +1,18 @@
 // Picks the screen for the address, and draws the bars above and below it.
 
-import { api } from "../common/api.js";
-import { button, complain, fill, h, typing } from "../common/dom.js";
+import { connection } from "../common/api.js";
+import { button, classes, complain, fill, h, plural, typing } from "../common/dom.js";
 import { icon } from "../common/icons.js";
+import { transport } from "../common/transport.js";
 import { cardsScreen } from "./cards.js";
 import { editorScreen } from "./editor.js";
 import { homeScreen } from "./home.js";
 import { keepScreen } from "./keep.js";
+import { letters, restore, sendAll } from "./outbox.js";
 import { photosScreen } from "./photos.js";
 import { scoreScreen } from "./score.js";
-import { openTable } from "./table.js";
+import { loadSetup, openTable, watchOutbox } from "./table.js";
+import { ignoreSecondTaps } from "./taps.js";
 
 // A screen takes the table and the address's last part, and returns its `element`, an `update()`, and perhaps a `leave()`.
 const STEPS = {
@@ -23,71 +26,104 @@ const STEPS = {
 const FOLLOW_MS = 2000;
 
 const app = document.getElementById("app");
-let shown = null;
+const offline = h("div", { class: "offline", role: "alert", hidden: true });
+let shown = null; // { follow, leave, table }
+let isDrawn = false; // whether the address's screen is the one shown
 
 function topBar(table) {
-  const { game } = table;
-  const travel = (op, change) => button({
-    class: "plain", "data-key": op, disabled: !change, onclick: () => table.travel(op),
-    "aria-label": op === "undo" ? "Undo" : "Redo", title: change,
+  const travel = (op, label) => button({
+    class: "plain", "data-key": op, disabled: !table.next(op), onclick: () => table.travel(op), "aria-label": label, title: table.next(op),
   }, icon(op));
   return [
     h("a", { class: "button plain", href: "#", "aria-label": "All games", "data-key": "home" }, icon("back")),
-    h("span", { class: "grow name" }, game.name),
-    game.result && [travel("undo", game.undo), travel("redo", game.redo)],
+    h("span", { class: "grow name" }, table.game.name),
+    (table.next("undo") || table.next("redo")) && [travel("undo", "Undo"), travel("redo", "Redo")],
   ];
 }
 
 function showGame(table, step, detail) {
   const screen = STEPS[step].screen(table, detail);
   const bar = h("div", { class: "row grow" });
-  const tally = h("a", { class: "tally", href: table.link("score"), "aria-live": "polite" });
+  const tally = h("a", { href: table.link("score"), "aria-live": "polite" });
   const main = h("main", { tabindex: -1, class: step }, screen.element);
   const steps = Object.entries(STEPS).map(([id, { label, icon: name }]) =>
     h("a", { href: table.link(id), "aria-current": id === step ? "step" : null }, icon(name), label));
   fill(app, h("header", { class: "top row" }, bar, tally), h("nav", { "aria-label": "Steps" }, steps), main);
   table.onchange = () => {
-    const total = table.game.result?.total;
-    document.title = `${table.game.name} · Kunugi`;
+    const { name, tally: score } = table.game;
+    document.title = `${name} · Kunugi`;
     fill(bar, topBar(table));
-    tally.hidden = total == null;
-    tally.classList.toggle("unsure", table.game.result?.questions.length > 0);
-    if (tally.textContent !== `${total} / 20`) tally.textContent = `${total} / 20`;
+    tally.hidden = !score;
+    tally.className = classes("tally", !score?.settled && "unsure");
+    if (score && tally.textContent !== `${score.total} / 20`) tally.textContent = `${score.total} / 20`;
     screen.update();
   };
   table.onchange();
   main.focus({ preventScroll: true });
-  return { table, leave: () => ((table.onchange = () => {}), screen.leave?.()) };
+  return { table, follow: () => table.follow(), leave: () => ((table.onchange = () => {}), screen.leave?.()) };
+}
+
+function showHome(setup) {
+  const { element, follow } = homeScreen(setup);
+  document.title = "Kunugi";
+  fill(app, element);
+  return { follow };
 }
 
 async function route() {
   const address = location.hash;
   const [id, step, detail] = address.slice(1).split("/");
   try {
-    const next = id ? await openTable(id) : await api("GET", "games");
+    const next = await (id ? openTable(id) : loadSetup());
     if (address !== location.hash) return;
-    shown?.leave();
-    shown = id ? showGame(next, Object.hasOwn(STEPS, step) ? step : "score", detail && decodeURIComponent(detail)) : null;
-    if (!id) {
-      document.title = "Kunugi";
-      fill(app, homeScreen(next));
-    }
+    shown?.leave?.();
+    document.querySelector("dialog")?.close();
     scrollTo(0, 0);
+    shown = id ? showGame(next, Object.hasOwn(STEPS, step) ? step : "score", detail && decodeURIComponent(detail)) : showHome(next);
+    isDrawn = true;
     if (detail === "acorns") app.querySelector(".acorns input")?.focus();
   } catch (error) {
+    isDrawn = !error.undelivered;
+    if (!isDrawn) return;
     complain(error);
-    if (id && error.status) location.replace("#");
+    if (id) location.replace("#");
   }
 }
 
-addEventListener("hashchange", route);
-// A phone that slept may have dropped an upload, or missed another player's changes.
-addEventListener("online", () => shown?.table.resume());
-document.addEventListener("visibilitychange", () => document.hidden || shown?.table.resume());
-setInterval(() => document.hidden || shown?.table.follow(), FOLLOW_MS);
+function showConnection() {
+  const unsent = letters.filter(({ error }) => !error);
+  const named = [...new Set(unsent.map(({ what }) => what))];
+  offline.hidden = !connection.problem;
+  fill(offline, connection.problem && [
+    h("span", {}, connection.problem), " ",
+    unsent.length > 0 && h("b", {}, `Not saved yet: ${named.length > 2 ? plural(unsent.length, "change") : named.join(" and ")}. This browser keeps trying.`),
+  ]);
+}
+
+let isFollowing = false;
+
+/** Sends what is waiting, and picks up what other screens have changed. */
+async function keepUp() {
+  sendAll();
+  if (document.hidden || isFollowing) return;
+  isFollowing = true;
+  await (isDrawn ? shown?.follow() : route());
+  isFollowing = false;
+}
+
+ignoreSecondTaps();
+app.before(h("div", { class: "bars" }, offline, transport.status));
+new ResizeObserver(([{ contentRect }]) => document.documentElement.style.setProperty("--bars", `${contentRect.height}px`)).observe(offline.parentNode);
+watchOutbox(showConnection);
+connection.addEventListener("change", () => (showConnection(), shown?.table?.onchange()));
 addEventListener("keydown", (event) => {
-  if (!shown || typing(event) || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
+  if (!shown?.table || typing(event) || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
   event.preventDefault();
   shown.table.travel(event.shiftKey ? "redo" : "undo");
 });
-route();
+await restore();
+addEventListener("hashchange", route);
+await route();
+addEventListener("online", keepUp);
+document.addEventListener("visibilitychange", keepUp);
+setInterval(keepUp, FOLLOW_MS);

@@ -1,12 +1,24 @@
 // The list of stored games.
 
-import { api } from "../common/api.js";
-import { button, complain, confirmed, h } from "../common/dom.js";
+import { api, showPicture } from "../common/api.js";
+import { button, classes, complain, confirmed, fill, h, notify } from "../common/dom.js";
 import { icon } from "../common/icons.js";
+import { newId, post } from "./outbox.js";
+import { POLL_PATIENCE } from "./table.js";
 
-export async function newGame() {
+export function newGame() {
+  const id = newId();
+  post({ game: id, what: "the new game", method: "PUT", path: "" });
+  location.hash = `#${id}/cards`;
+}
+
+export async function openSavedGame(file, { max_saved_bytes: most }) {
   try {
-    location.hash = `#${(await api("POST", "games")).id}/cards`;
+    if (file.size > most) throw new Error(`${file.name} is larger than ${most / 1e6} MB, the limit for a saved game.`);
+    notify(`Opening ${file.name}…`);
+    const game = await api("PUT", `games/${newId()}?${new URLSearchParams({ name: file.name })}`, file);
+    notify(`Opened “${game.name}”.`);
+    location.hash = `#${game.id}/score`;
   } catch (error) {
     complain(error);
   }
@@ -18,25 +30,54 @@ export async function deleteGame(game) {
   return api("DELETE", `games/${game.id}`).then(() => true, complain);
 }
 
-function gameRow(game) {
-  const when = game.created && new Date(game.created).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  const row = h("li", { class: "panel row" },
-    h("a", { class: "row grow", href: game.problem ? null : `#${game.id}/${game.step}` },
-      h("span", { class: game.total == null ? "total small open" : "total small" }, h("b", {}, game.total ?? "–")),
-      h("span", { class: "grow" }, h("b", {}, game.name),
-        h("div", { class: "soft" }, game.problem ?? `${game.rank ?? "Not scored yet"} · ${when}`))),
-    button({
-      class: "plain", "aria-label": `Delete ${game.name}`,
-      onclick: async () => (await deleteGame(game)) && row.remove(),
-    }, icon("bin")));
-  return row;
+/** A game's picture, name, standing and total, as every list shows them. */
+export function gameSummary({ id, name, created, players, photo, tally, step, problem }) {
+  const when = created && new Date(created).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const open = tally && (tally.range[0] < tally.range[1] ? `Not settled: ${tally.range.join(" to ")}` : "Not settled");
+  const standing = problem ?? (tally ? (tally.settled ? tally.rank : open) : step === "cards" ? "Needs its cards" : "Not scored yet");
+  return [
+    h("span", { class: "cover" }, photo ? showPicture(h("img", { alt: "", loading: "lazy" }), `games/${id}/photos/${photo}?small=1`) : icon("trunk")),
+    h("span", { class: "grow lines" }, h("b", {}, name),
+      h("span", { class: classes("soft", !tally?.settled && "open") }, standing),
+      h("span", { class: "soft" }, [players?.join(", "), when].filter(Boolean).join(" · "))),
+    tally && h("span", { class: classes("total small", !tally.settled && "unsure") }, h("b", {}, tally.total, !tally.settled && "?")),
+  ];
 }
 
-export const homeScreen = (games) =>
-  h("main", { class: "home stack" },
+export function homeScreen(setup) {
+  const { evening } = setup;
+  const list = h("section", { class: "stack games" });
+  const picker = h("input", {
+    id: "saved-game", type: "file", hidden: true,
+    onchange: ({ target }) => (target.files[0] && openSavedGame(target.files[0], setup), (target.value = "")),
+  });
+  let drawn = null;
+
+  const row = (game) => h("li", { class: "panel row" },
+    h("a", { class: "row grow", "data-key": game.id, href: game.step && `#${game.id}/${game.step}` }, gameSummary(game)),
+    (!evening || !game.step) &&
+      button({ class: "plain", "aria-label": `Delete ${game.name}`, onclick: async () => (await deleteGame(game)) && follow() }, icon("bin")));
+
+  async function follow() {
+    const games = await api("GET", "games", null, drawn && POLL_PATIENCE).catch((error) => void (drawn || error.undelivered || complain(error)));
+    if (!games || JSON.stringify(games) === drawn) return;
+    drawn = JSON.stringify(games);
+    const open = games.filter(({ tally }) => !tally?.settled).length;
+    const heading = !evening ? "Your games" : open ? `${open} of ${games.length} still to finish` : "Every game is settled";
+    fill(list, games.length > 0 && [h("h2", {}, heading), h("ul", { class: "stack" }, (evening ? games.reverse() : games).map(row))]);
+  }
+
+  follow();
+  const element = h("main", { class: "home stack" },
     h("header", { class: "welcome stack" },
       h("img", { src: "static/common/icon.svg", alt: "", width: 72, height: 72 }),
-      h("h1", {}, "Kunugi"),
-      h("p", {}, "Pick your cards, walk around the tree with your camera, and get your score.")),
-    games.length > 0 && [h("h2", {}, "Your games"), h("ul", { class: "stack games" }, games.map(gameRow))],
-    h("div", { class: "actions" }, button({ class: "primary grow", onclick: newGame }, icon("plus"), "Score a new game")));
+      h("h1", {}, evening ?? "Kunugi"),
+      h("p", {}, evening
+        ? "Open each game to pick its cards, name its players and answer its checks. The table of scores follows."
+        : "Pick your cards, walk around the tree with your camera, and get your score.")),
+    list,
+    !evening && h("div", { class: "actions" },
+      button({ class: "primary grow", onclick: newGame }, icon("plus"), "Score a new game"),
+      button({ "aria-label": "Open a saved game", onclick: () => picker.click() }, icon("open"), "Open"), picker));
+  return { element, follow };
+}

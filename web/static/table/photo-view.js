@@ -59,9 +59,9 @@ export function photoView(table, onpick) {
     unit = view.unit;
     element.setAttribute("viewBox", view.box.join(" "));
     element.setAttribute("aria-label", `Photo ${table.game.photos.findIndex(({ id }) => id === photo.id) + 1}`);
-    for (const [name, value] of Object.entries({ href: table.photoAddress(photo), width, height })) {
-      if (image.getAttribute(name) !== String(value)) image.setAttribute(name, value);
-    }
+    image.setAttribute("width", width);
+    image.setAttribute("height", height);
+    table.show(image, photo);
     const ringOf = (id, attributes) => {
       const [left, top, right, bottom] = marks[id].box;
       const pad = 4 * unit;

@@ -2,10 +2,14 @@
 
 import { button, classes, fill, h, svg } from "../common/dom.js";
 import { icon, iconPath } from "../common/icons.js";
+import { transport } from "../common/transport.js";
+import { openSavedGame } from "./home.js";
+import { dismiss, retry } from "./outbox.js";
+import { shotGrid, strayPhotos } from "./shots.js";
 import { webcam } from "./webcam.js";
 
 /** The tree from above, with a sector for each side. The last photo's side is at the bottom, as the player stands. */
-function ring(sides) {
+export function ring(sides) {
   const at = (radius, turn) => [radius * Math.sin(turn * 2 * Math.PI), radius * Math.cos(turn * 2 * Math.PI)];
   const sectors = sides.map((seen, side) => {
     const [from, to] = [-0.46, 0.46].map((half) => (side + half) / sides.length);
@@ -24,60 +28,55 @@ export function readingNotes(table) {
   const { game } = table;
   return [
     game.problem && !game.unread && !table.busy && h("p", { class: "advice error", role: "alert" }, game.problem),
-    game.unread && !table.busy && h("div", { class: "advice stack" },
+    game.outdated && !table.busy && !table.paused && !table.letters.length && h("div", { class: "advice stack" },
       game.corrected
         ? "The photos changed after you edited the tree. Reading them again replaces your edits; Undo brings them back."
         : "The latest photos have not been read.",
       button({ "data-key": "read", onclick: () => table.read(true) }, "Read the photos again")),
     table.uploads.filter((upload) => upload.error).map((upload) =>
       h("div", { class: "advice error row", role: "alert" },
-        h("span", { class: "grow" }, upload.error.includes(upload.file.name) ? upload.error : `${upload.file.name}: ${upload.error}`),
-        upload.canRetry && button({ onclick: () => table.retry(upload) }, "Retry"),
-        button({ class: "plain", "aria-label": "Dismiss", onclick: () => table.dismiss(upload) }, icon("no")))),
+        h("span", { class: "grow" }, upload.error.includes(upload.name) ? upload.error : `${upload.name}: ${upload.error}`),
+        upload.canRetry && button({ onclick: () => retry(upload) }, "Retry"),
+        button({ class: "plain", "aria-label": "Dismiss", onclick: () => dismiss(upload) }, icon("no")))),
   ];
 }
 
 export const progress = (table) =>
   h("p", { class: "row working", role: "status" }, h("span", { class: "spinner" }), table.sending ? "Looking at the photos…" : "Reading the tree…");
 
-function thumbnail(table, photo, index) {
-  return h("li", { class: "shot" },
-    h("img", { src: `${table.photoAddress(photo)}?small=1`, alt: `Photo ${index + 1}: ${photo.name}` }),
-    photo.note && h("span", { class: "tag" }, photo.note),
-    button({ "aria-label": `Remove photo ${index + 1}`, "data-key": photo.id, onclick: () => table.removePhoto(photo) }, icon("no")));
-}
-
 export function photosScreen(table) {
+  const take = (files) => [...files].forEach((file) => (file.name.toLowerCase().endsWith(".kunugi") ? openSavedGame(file, table.setup) : table.upload([file])));
   // These inputs are never redrawn: a phone hands its photo to the very element that opened the camera.
   const picker = (id, attributes) => h("input", {
     id, type: "file", hidden: true, ...attributes,
-    onchange: ({ target }) => (table.upload([...target.files]), (target.value = "")),
+    onchange: ({ target }) => (take(target.files), (target.value = "")),
   });
   const camera = picker("camera", { accept: "image/*", capture: "environment" });
   const gallery = picker("gallery", { accept: "image/*,video/*,.heic,.heif", multiple: true });
   const treeFile = picker("tree-file", { accept: ".json,application/json" });
   const onPhone = matchMedia("(pointer: coarse)").matches;
-  const live = webcam(table, () => update());
-  const [coverage, notes, shots, actions] = [
-    h("section", { class: "panel row coverage" }), h("div", { class: "stack" }),
-    h("ul", { class: "shots", "aria-label": "Photos" }), h("div", { class: "actions wrap" }),
-  ];
+  const live = (transport.camera ?? webcam)(table, () => update());
+  const [shots, strays] = [shotGrid(table), strayPhotos(table)];
+  const [coverage, notes, actions] = [h("section", { class: "panel row coverage" }), h("div", { class: "stack" }), h("div", { class: "actions wrap" })];
 
   function update() {
     const { game } = table;
-    const sending = table.uploads.filter((upload) => !upload.error);
     const enough = game.result && game.coverage.enough;
     fill(coverage, ring(game.coverage.sides), h("div", { class: "grow stack" },
       h("p", { role: "status" }, game.coverage.advice), table.busy && progress(table)));
     fill(notes, readingNotes(table));
-    fill(shots, game.photos.map((photo, index) => thumbnail(table, photo, index)),
-      sending.map(({ file }) => h("li", { class: "shot pending" }, h("span", { class: "spinner" }), h("span", { class: "soft" }, file.name))));
+    shots.update();
+    strays.update();
     const shoot = (label, onclick) => button({ class: classes("grow", !enough && "primary"), "data-key": "shoot", onclick }, icon("camera"), label);
+    const isLive = live.available && (transport.camera || !onPhone);
     fill(actions,
-      (game.result || game.photos.length > 0 || sending.length > 0) &&
+      (game.result || game.photos.length > 0 || table.sending) &&
         h("a", { class: classes("button whole", enough && "primary"), href: table.link("score"), "data-key": "next" }, "See the score", icon("next")),
-      live.on ? [shoot("Take a photo", live.shoot), button({ "data-key": "stop", onclick: live.stop }, "Stop the webcam")] : [
-        onPhone ? shoot("Take a photo", () => camera.click()) : live.available && shoot("Use the webcam", live.start),
+      live.on ? [shoot("Take a photo", live.shoot), button({ "data-key": "stop", onclick: live.stop }, "Stop the camera")] : [
+        isLive && shoot(live.label, live.start),
+        onPhone && (isLive
+          ? button({ "data-key": "single", "aria-label": "Take a photo", onclick: () => camera.click() }, icon("camera"))
+          : shoot("Take a photo", () => camera.click())),
         button({ class: !onPhone && "grow", "data-key": "pick", onclick: () => gallery.click() }, icon("gallery"), onPhone ? "Gallery" : "Choose photos or a video"),
       ]);
   }
@@ -85,9 +84,9 @@ export function photosScreen(table) {
   const element = h("div", {
     class: "stack",
     ondragover: (event) => event.preventDefault(),
-    ondrop: (event) => (event.preventDefault(), table.upload([...event.dataTransfer.files])),
+    ondrop: (event) => (event.preventDefault(), take(event.dataTransfer.files)),
   },
-  h("h1", {}, "Walk around the tree"), live.element, coverage, notes, shots,
+  h("h1", {}, "Walk around the tree"), live.element, coverage, notes, shots.element, strays.element,
   h("p", { class: "soft" }, table.setup.limits),
   h("div", { class: "row wrap" },
     button({ class: "grow", onclick: () => table.enterByHand() }, "Enter it by hand"),

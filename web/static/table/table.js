@@ -1,155 +1,186 @@
-// One game as the page knows it: the server's latest word, and the files still on their way there.
+// One game as the page knows it: Kunugi's latest word, with the changes that are still on their way there.
 
-import { api, oneAtATime } from "../common/api.js";
+import { api, connection, contentOf, showPicture } from "../common/api.js";
 import { complain, notify, spoken } from "../common/dom.js";
+import { ifPossible, letters, newId, outbox, post } from "./outbox.js";
 
-const tables = new Map(); // uploads go on while the player looks at another screen
+export const POLL_PATIENCE = 10; // seconds
+
+const tables = new Map();
 let setup;
 
+// Undo takes back this screen's own changes.
+const SCREEN = (await ifPossible(() => (sessionStorage["kunugi-screen"] ??= newId()))) ?? newId();
+
+export const loadSetup = async () => (setup ??= await api("GET", "setup"));
+
 export async function openTable(id) {
-  setup ??= await api("GET", "setup");
-  if (!tables.has(id)) tables.set(id, new Table(await api("GET", `games/${encodeURIComponent(id)}`)));
-  else tables.get(id).refresh();
+  await loadSetup();
+  const isNew = letters.some(({ game, method }) => game === id && method === "PUT");
+  if (tables.has(id)) tables.get(id).follow();
+  else tables.set(id, new Table(isNew ? { ...setup.blank, id } : await api("GET", `games/${encodeURIComponent(id)}`)));
   tables.get(id).readIfNeeded();
   return tables.get(id);
 }
 
-addEventListener("beforeunload", (event) => {
-  if ([...tables.values()].some((table) => table.sending)) event.preventDefault();
-});
+/** `onchange` is called when any game's letters change. */
+export function watchOutbox(onchange) {
+  outbox.onchange = (letter, answer, error) => {
+    const table = tables.get(letter.game);
+    if (error) notify(error.status === 404 ? `Not saved: ${letter.what}. ${error.message}` : error.message, { error: true });
+    if (error) table?.follow();
+    table?.accept(answer);
+    onchange();
+  };
+}
+
+/** The game as it will be once `letter` has arrived, as far as that takes no scoring. */
+function foreseen(game, { method, path, body }) {
+  const [, photo, action] = path?.match(/^\/photos\/(\w+)\/(.*)/) ?? [];
+  if (action === "remove") return { ...game, photos: game.photos.map((one) => (one.id === photo ? { ...one, leaving: true } : one)) };
+  if (method !== "PATCH") return game;
+  const ticked = (field) => [...new Set([...game[field], ...Object.keys(body[field] ?? {})])].filter((id) => body[field]?.[id] ?? true);
+  return {
+    ...game, name: body.name ?? game.name, cards: ticked("cards"), house_rules: ticked("house_rules"),
+    seats: game.seats.map((seat, index) => ({ ...seat, ...body.seats?.[index] })),
+  };
+}
 
 class Table {
   setup = setup;
-  uploads = []; // { file, error, canRetry }
   reading = false;
+  paused = false; // while set, new photos are not read by themselves
   onchange = () => {};
-  #edits = oneAtATime();
-  #files = oneAtATime();
+  #known;
+  #failedAt = null; // the revision that could not be read, and is not tried again unasked
+  #removed = null; // the photo that Undo would put back
 
   constructor(game) {
-    this.game = game;
     this.path = `games/${game.id}`;
+    this.#known = game;
+    this.game = this.letters.reduce(foreseen, game);
   }
 
   link = (step) => `#${this.game.id}/${step}`;
   piece = (id) => this.game.pieces.find((piece) => piece.id === id);
-  photoAddress = (photo) => `api/${this.path}/photos/${photo.id}`;
+  show = (element, photo, small) => showPicture(element, `${this.path}/photos/${photo.id}${small ? "?small=1" : ""}`);
+
+  get letters() {
+    return letters.filter(({ game }) => game === this.#known.id);
+  }
+
+  get uploads() {
+    return this.letters.filter(({ name }) => name);
+  }
 
   get sending() {
     return this.uploads.some((upload) => !upload.error);
   }
 
   get busy() {
-    return this.sending || this.reading;
+    return (this.sending && !connection.problem) || this.reading;
   }
 
-  #accept(game) {
-    if (game.revision <= this.game.revision) return;
-    this.game = game;
+  accept(game) {
+    if (game?.revision > this.#known.revision) this.#known = game;
+    this.game = this.letters.reduce(foreseen, this.#known);
+    this.readIfNeeded();
     this.onchange();
   }
 
-  /** Sends a change once those before it are done. Resolves to the game, or to null when it failed. */
-  #change(method, path, body) {
-    return this.#edits(async () => {
-      try {
-        const game = await api(method, this.path + path, body?.());
-        this.#accept(game);
-        return game;
-      } catch (error) {
-        complain(error);
-        if (error.status === 409) await this.refresh();
-        return null;
-      }
-    });
-  }
-
-  refresh() {
-    // Without an answer the page keeps what it has; the player's next change reports the fault.
-    return api("GET", this.path).then((game) => this.#accept(game), () => {});
-  }
-
-  /** Picks up what was changed on another screen, so that the laptop can follow the phone. */
+  /** Picks up what was changed on another screen. Without an answer, the bar at the top says so. */
   async follow() {
-    const revision = await api("GET", `${this.path}/revision`).catch((error) => {
-      if (error.status === 404) location.replace("#");
-    });
-    if (revision > this.game.revision) await this.refresh();
+    if (this.letters.some(({ method }) => method === "PUT")) return;
+    try {
+      const revision = await api("GET", `${this.path}/revision`, null, POLL_PATIENCE);
+      if (revision > this.#known.revision) this.accept(await api("GET", this.path));
+      else this.readIfNeeded();
+    } catch (error) {
+      if (error.status !== 404) return;
+      tables.delete(this.game.id);
+      if (!location.hash.startsWith(`#${this.game.id}`)) return;
+      notify(`“${this.game.name}” has been deleted.`);
+      location.replace("#");
+    }
   }
 
-  async resume() {
-    for (const upload of this.uploads.filter((each) => each.canRetry)) this.retry(upload);
-    await this.refresh();
-    this.readIfNeeded();
+  /** Resolves once the changes so far have been answered, or cannot be. */
+  sent() {
+    const cut = new Promise((resolve) => (connection.problem ? resolve() : connection.addEventListener("change", resolve, { once: true })));
+    return Promise.race([cut, this.letters.findLast(({ name }) => !name)?.answered]);
   }
 
-  settle = (settings) => this.#change("PATCH", "", () => settings);
+  /** Resolves to the game, or to null when the change was refused. */
+  #change = (what, method, path, body, topic) => post({ game: this.game.id, what, method, path, body, topic });
 
-  edit = (edit) => this.#change("POST", "/edits", () => ({ tree_revision: this.game.tree_revision, edit }));
+  /** Sends only what the player touched, so that it overwrites nothing from another screen. */
+  settle = (what, settings, topic) => this.#change(what, "PATCH", "", settings, topic);
+
+  edit(edit) {
+    this.#removed = null;
+    return this.#change("a change to the score", "POST", "/edits", { screen: SCREEN, tree_revision: this.game.tree_revision, edit });
+  }
+
+  /** What Undo or Redo would change, in words. */
+  next(op) {
+    return op === "undo" && this.#removed ? "removed a photo" : this.game[op];
+  }
 
   async travel(op) {
-    const change = this.game[op];
-    if (change && (await this.edit({ op }))) notify(`${op === "undo" ? "Undone" : "Redone"}: ${spoken(change)}`);
+    const change = this.next(op);
+    if (!change) return;
+    const done = await (op === "undo" && this.#removed ? this.putBack(this.#removed) : this.edit({ op }));
+    if (done) notify(`${op === "undo" ? "Undone" : "Redone"}: ${spoken(change)}`);
   }
 
   async enterByHand() {
-    if (this.game.result || (await this.edit({ op: "clear" }))) location.hash = this.link("fix");
+    if (this.game.pieces.length || (await this.edit({ op: "clear" }))) location.hash = this.link("fix");
   }
 
-  async removePhoto(photo) {
-    await this.#change("DELETE", `/photos/${photo.id}`);
-    this.readIfNeeded();
+  removePhoto(photo) {
+    this.#removed = photo;
+    return this.#change("the removal of a photo", "POST", `/photos/${photo.id}/remove`);
   }
+
+  putBack(photo) {
+    this.#removed = null;
+    return this.#change("a photo to put back", "POST", `/photos/${photo.id}/put-back`);
+  }
+
+  discard(photo) {
+    this.#removed = null;
+    return this.#change("the deletion of a photo", "DELETE", `/photos/${photo.id}`);
+  }
+
+  movePhoto = (photo, to) => this.#change("the move of a photo", "POST", `/photos/${photo.id}/move/${to}`);
 
   upload(files) {
-    for (const file of files) {
-      const upload = { file };
-      this.uploads.push(upload);
-      this.retry(upload);
+    for (const file of files) post({ game: this.game.id, what: file.name, name: file.name }, file);
+  }
+
+  /** Photos are read without asking once they have all arrived. */
+  readIfNeeded() {
+    const isQuiet = !this.busy && !this.paused && !connection.problem && !this.letters.some(({ error }) => !error);
+    if (this.game.unread && isQuiet && this.#failedAt !== this.game.revision) this.read(false);
+  }
+
+  /** A game from the command line or from an earlier Kunugi comes without what the detector saw in its photos. */
+  async #lookAgain() {
+    for (const photo of await api("GET", `${this.path}/unseen`)) {
+      await api("PUT", `${this.path}/files?name=${photo}.jpg&photo=${photo}`, await contentOf(`${this.path}/photos/${photo}`));
     }
   }
 
-  retry(upload) {
-    Object.assign(upload, { error: null, canRetry: false });
-    this.onchange();
-    this.#files(async () => {
-      try {
-        const { file } = upload;
-        // Asked first, because a browser that is refused in mid-upload reports a lost connection.
-        const query = new URLSearchParams({ name: file.name, size: file.size });
-        await api("GET", `${this.path}/room?${query}`);
-        const game = await api("PUT", `${this.path}/files?${new URLSearchParams({ name: file.name })}`, file);
-        this.uploads = this.uploads.filter((each) => each !== upload);
-        this.#accept(game);
-      } catch (error) {
-        Object.assign(upload, { error: error.message, canRetry: error.status === 0 });
-      }
-      this.readIfNeeded();
-      this.onchange();
-    });
-  }
-
-  dismiss(upload) {
-    this.uploads = this.uploads.filter((each) => each !== upload);
-    this.onchange();
-  }
-
-  /** New photos are read without asking, unless that would replace the player's corrections. */
-  readIfNeeded() {
-    if (this.game.unread && !this.game.corrected && !this.busy) this.read(false);
-  }
-
+  /** `replace` lets the photos' tree take the place of one that the players made. */
   async read(replace) {
     this.reading = true;
     this.onchange();
-    try {
-      this.#accept(await api("POST", `${this.path}/reading`, { replace }));
-      this.reading = false;
-      this.readIfNeeded();
-    } catch (error) {
-      this.reading = false;
-      complain(error);
-    }
-    this.onchange();
+    const ask = () => api("POST", `${this.path}/reading`, { replace });
+    const game = await ask().catch((error) => (error.status === 428 ? this.#lookAgain().then(ask) : Promise.reject(error))).catch((error) => {
+      if (!error.undelivered) this.#failedAt = this.game.revision;
+      if (replace || !error.undelivered) complain(error);
+    });
+    this.reading = false;
+    this.accept(game);
   }
 }

@@ -48,6 +48,7 @@ export function treeView(table, onpick) {
   let shown = {};
   let shapes = [];
   let drag = null;
+  let wasTapped = false;
 
   function draw() {
     const [width, height] = [element.clientWidth, element.clientHeight];
@@ -108,10 +109,9 @@ export function treeView(table, onpick) {
     turn(x - drag.x, y - drag.y);
     drag = { x, y, travelled: drag.travelled + Math.hypot(x - drag.x, y - drag.y) };
   });
-  element.addEventListener("pointerup", (event) => {
-    const tapped = drag?.travelled < 8;
-    drag = null;
-    if (tapped) onpick?.(pieceAt(shapes.filter(({ id }) => shown.pickable?.includes(id) ?? true), pointIn(element, event), REACH));
+  element.addEventListener("pointerup", () => ([wasTapped, drag] = [drag?.travelled < 8, null]));
+  element.addEventListener("click", (event) => {
+    if (wasTapped) onpick?.(pieceAt(shapes.filter(({ id }) => shown.pickable?.includes(id) ?? true), pointIn(element, event), REACH));
   });
   element.addEventListener("pointercancel", () => (drag = null));
   element.addEventListener("keydown", (event) => {

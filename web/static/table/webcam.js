@@ -73,6 +73,7 @@ export function webcam(table, onchange) {
 
   return {
     element, start, stop, shoot,
+    label: "Use the webcam",
     available: Boolean(navigator.mediaDevices), // over plain HTTP, only on the computer that runs Kunugi
     get on() {
       return stream !== null;

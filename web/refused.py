@@ -1,0 +1,13 @@
+"""The error that both pages show as it is."""
+
+
+class Refused(Exception):
+    """A request that cannot be carried out. The page shows the message."""
+
+    def __init__(self, message: str, status: int = 422) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def disk_problem(error: OSError) -> Refused:
+    return Refused(f"A file could not be read or saved: {error.strerror} ({error.filename}).", 507)
