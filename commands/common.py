@@ -54,13 +54,22 @@ def fail(message: str, status: int = BAD_INPUT) -> NoReturn:
     raise typer.Exit(status)
 
 
-def game_from_options(cards: list[str] | None, acorns: str | None, house_rules: list[str] | None) -> "Game":
-    from ..scoring.setup import GameError, parse_game
+@contextmanager
+def reporting_wrong_usage() -> Iterator[None]:
+    """Turn options that no game can have into a message and exit status 2."""
+    from ..scoring.setup import GameError
 
     try:
-        return parse_game(cards or None, acorns, house_rules or ())
+        yield
     except GameError as error:
         fail(str(error), WRONG_USAGE)
+
+
+def game_from_options(cards: list[str] | None, acorns: str | None, house_rules: list[str] | None) -> "Game":
+    from ..scoring.setup import parse_game
+
+    with reporting_wrong_usage():
+        return parse_game(cards or None, acorns, house_rules or ())
 
 
 @contextmanager

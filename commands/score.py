@@ -1,20 +1,25 @@
 """`kunugi score`, `demo` and `cards`."""
 
+import sys
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from .common import (
+    WRONG_USAGE,
     Acorns,
     AsJson,
     Cards,
     HouseRules,
     Model,
     Verbose,
+    fail,
     game_from_options,
     printable,
     reporting_bad_input,
+    reporting_wrong_usage,
 )
 
 DEMO_PHOTOS = Path(__file__).parent.parent / "datasets" / "demo"
@@ -23,7 +28,9 @@ DEMO_CARDS = "lighting,green,singing,hallowed,colossus"
 Out = Annotated[
     Path | None,
     typer.Option(
-        "--out", metavar="DIR", help="Write the marked photos, a diagram, the tree file and the sheet."
+        "--out",
+        metavar="DIR",
+        help="Write the marked photos, a diagram, the sheet, and the game to open again.",
     ),
 ]
 
@@ -35,12 +42,29 @@ def register(app: typer.Typer) -> None:
 
 def score(
     inputs: Annotated[
-        list[Path],
-        typer.Argument(metavar="INPUT...", help="Photos, a folder of photos, a video, or a tree file."),
-    ],
+        list[Path] | None,
+        typer.Argument(
+            metavar="INPUT...",
+            help="Photos, a folder of photos, a video, a tree file or a saved game. None: a score pad.",
+        ),
+    ] = None,
     cards: Cards = None,
     acorns: Acorns = None,
     house_rules: HouseRules = None,
+    confirm: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--confirm",
+            metavar="CARD.N=yes|no",
+            help="The players' verdict on a condition, such as sanctuary.3=no. May be repeated.",
+        ),
+    ] = None,
+    ask: Annotated[
+        bool | None,
+        typer.Option(
+            "--ask/--no-ask", help="Ask what there is to check. Default: at a terminal, without --json."
+        ),
+    ] = None,
     model: Model = None,
     out: Out = None,
     as_json: AsJson = False,
@@ -48,21 +72,49 @@ def score(
 ) -> None:
     """Score one tree."""
     import json
+    from dataclasses import replace
 
-    from ..games.single import score_paths, title_of
+    from ..games.single import game_in
     from ..reports.terminal import sheet_text
+    from ..scoring.cards import condition_id
+    from ..scoring.setup import parse_confirmed
     from ..vision import Reader
+    from .asking import asked
 
-    game = game_from_options(cards, acorns, house_rules)
+    if ask is None:
+        ask = not as_json and all(
+            stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)
+        )
+    given = game_from_options(cards, acorns, house_rules)
+    with reporting_wrong_usage():
+        verdicts = parse_confirmed(confirm or ())
+    if not inputs and not (verdicts or (ask and cards)):
+        fail("Name photos, a video, a tree file or a saved game. See 'kunugi score --help'.", WRONG_USAGE)
+    _refuse_other_cards(verdicts, given.cards)
     with reporting_bad_input():
-        scored = score_paths(inputs, game, Reader(model))
+        scored = game_in(inputs or (), Reader(model))
+    options = {"cards": cards, "acorns": acorns, "house_rules": house_rules}
+    game = replace(scored.game, **{name: getattr(given, name) for name, typed in options.items() if typed})
+    _refuse_other_cards(verdicts, game.cards or given.cards)
+    confirmed = {**scored.confirmed, **{condition_id(key): met for key, met in verdicts.items()}}
+    scored = unasked = replace(scored, game=game, confirmed=confirmed)
+    if ask:
+        scored = asked(scored)
     typer.echo(json.dumps(scored.result, indent=1) if as_json else sheet_text(scored.result, printable))
     if out is not None:
         from ..reports.folder import write_folder
 
         with reporting_bad_input():
-            for note in write_folder(out, scored, title_of(inputs)):
+            for note in write_folder(out, scored, inputs or ()):
                 typer.echo(printable(note), err=True)
+    elif scored is not unasked:
+        typer.echo("The answers are not saved. With --out DIR, the game is kept to open again.", err=True)
+
+
+def _refuse_other_cards(verdicts: Iterable[tuple[str, int]], cards: Collection[str]) -> None:
+    for card, _ in verdicts:
+        if card not in cards:
+            fail(f"--confirm names {card}, but the game's cards are {', '.join(cards)}.", WRONG_USAGE)
 
 
 def demo(
@@ -73,7 +125,7 @@ def demo(
     verbose: Verbose = False,
 ) -> None:
     """Score the photos that come with Kunugi."""
-    score([DEMO_PHOTOS], cards or [DEMO_CARDS], model=model, out=out, as_json=as_json)
+    score([DEMO_PHOTOS], cards or [DEMO_CARDS], ask=False, model=model, out=out, as_json=as_json)
 
 
 def cards() -> None:

@@ -3,6 +3,7 @@
 import base64
 import json
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ import jinja2
 
 from ..scoring.pieces import TRUNK, TWIG
 from ..vision.reading import Reading, View
+from .result import Picture
 
 if TYPE_CHECKING:
     from ..vision.inputs.photo import Photo
@@ -22,8 +24,19 @@ MARGIN = 0.04  # around the tree, as a fraction of the photo
 STYLES = [Path(__file__).parents[1] / "web/static/common" / name for name in ("base.css", "sheet.css")]
 
 
-def sheet_html(result: dict[str, Any], reading: Reading | None, photos: Sequence["Photo"], title: str) -> str:
-    """`result` is the result JSON, and `photos` are those that the reading's views point into."""
+def sheet_html(
+    result: dict[str, Any],
+    reading: Reading | None,
+    photos: Sequence["Photo | Picture"],
+    title: str,
+    played: datetime | None = None,
+    players: Sequence[str] = (),
+) -> str:
+    """`result` is the result JSON, and `photos` are those that the reading's views point into.
+
+    The sheet is dated today unless `played` says otherwise. It needs Pillow only for a `Photo`.
+    """
+    played = played or datetime.now()
     conditions = [condition for card in result["cards"] for condition in card["conditions"]]
     pieces = result["tree"]["pieces"]
     # For each piece, the classes of the conditions that light it up.
@@ -37,6 +50,9 @@ def sheet_html(result: dict[str, Any], reading: Reading | None, photos: Sequence
         views = [views[step * len(views) // MOST_PHOTOS] for step in range(MOST_PHOTOS)]
     return _template().render(
         title=title,
+        played=played,
+        players=players,
+        has_tree=reading is not None or bool(pieces),
         result=result,
         styles=[style.read_text(encoding="utf-8") for style in STYLES],
         condition_count=len(conditions),
@@ -68,12 +84,10 @@ def _rows(pieces: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return rows
 
 
-def _figure(view: View, photo: "Photo", lights: dict[str, str]) -> dict[str, Any]:
-    """The tree's part of a photo, encoded from its pixels alone, and its marks in the same pixels."""
-    from ..vision.inputs.jpeg import jpeg_of  # NumPy is slow to import, and a tree file has no photos
-
+def _figure(view: View, photo: "Photo | Picture", lights: dict[str, str]) -> dict[str, Any]:
+    """The tree's part of a photo, and its marks in the same pixels."""
     marks = {name: mark for name, mark in view.marks.items() if name in lights}
-    height, width = photo.pixels.shape[:2]
+    width, height = photo.size if isinstance(photo, Picture) else photo.pixels.shape[1::-1]
     lefts, tops, rights, bottoms = zip(
         *([mark.box for mark in marks.values()] or [(0, 0, 1, 1)]), strict=True
     )
@@ -84,10 +98,18 @@ def _figure(view: View, photo: "Photo", lights: dict[str, str]) -> dict[str, Any
         return [round(value * (width, height)[index % 2]) for index, value in enumerate(fractions)]
 
     x0, y0, x1, y1 = pixels(left, top, right, bottom)
+    frame = x0, y0, x1 - x0, y1 - y0
+    if isinstance(photo, Picture):
+        jpeg, covers = photo.jpeg, (0, 0, width, height)
+    else:
+        from ..vision.inputs.jpeg import jpeg_of
+
+        jpeg, covers = jpeg_of(photo.pixels[y0:y1, x0:x1], PHOTO_SIDE), frame
     return {
         "name": view.name,
-        "frame": (x0, y0, x1 - x0, y1 - y0),
-        "jpeg": base64.b64encode(jpeg_of(photo.pixels[y0:y1, x0:x1], PHOTO_SIDE)).decode(),
+        "frame": frame,
+        "covers": covers,
+        "jpeg": base64.b64encode(jpeg).decode(),
         "marks": [
             {
                 "id": name,

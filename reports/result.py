@@ -1,11 +1,19 @@
-"""The result JSON of a reading: the score, with where to look for each question."""
+"""A scored game, and its result JSON: the score, with where to look for each question."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..scoring import Result, Tree
+from ..scoring import Result, Tree, score
+from ..scoring.answers import answer
 from ..scoring.result import Question
+from ..scoring.setup import Game
+from ..system.timing import stage
+from ..vision.inputs.paths import InputError
 from ..vision.reading import Mark, Reading, View
 
 if TYPE_CHECKING:
@@ -21,13 +29,75 @@ SPREAD_GAIN = 2.0
 
 
 @dataclass(frozen=True)
-class Scored:
-    """All that the reports draw on. A tree file has no reading and no photos."""
+class Picture:
+    """A whole upright photo as a JPEG without metadata. `size` is in pixels, or in proportion to them."""
 
-    tree: Tree
-    result: dict[str, Any]
-    reading: Reading | None = None
-    photos: Sequence["Photo"] = ()
+    name: str
+    jpeg: bytes = field(repr=False)
+    size: tuple[int, int]
+    focal: float | None = None
+    digest: str = ""
+    prediction: bytes | None = field(default=None, repr=False)  # the detector's output, as the page keeps it
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A whole game: all that the reports draw on, and all that a saved game keeps.
+
+    The reading holds the tree and its doubts as corrected so far. A tree file is a reading without views,
+    and the score pad has none. Its views point into its own photos or, lacking those, into `pictures`.
+    """
+
+    game: Game
+    reading: Reading | None
+    confirmed: Mapping[str, bool] = field(default_factory=dict)
+    name: str = ""
+    played: datetime | None = None
+    players: tuple[str, ...] = ()
+    pictures: tuple[Picture, ...] = ()
+    tree_file: Path | None = None  # the one that it was opened from
+
+    @cached_property
+    def score(self) -> Result:
+        game, reading = self.game, self.reading
+        tree, doubts = (reading.tree, reading.doubts) if reading else (None, ())
+        with stage("score"):
+            return score(tree, game.cards or None, game.acorns, game.house_rules, doubts, self.confirmed)
+
+    @cached_property
+    def result(self) -> dict[str, Any]:
+        return result_json(self.score, self.reading)
+
+    @property
+    def tree(self) -> Tree:
+        return self.score.tree
+
+    @cached_property
+    def photos(self) -> Sequence["Photo"]:
+        """Decoded. Raises `InputError` for a damaged picture."""
+        if self.reading and self.reading.photos:
+            return self.reading.photos
+        return [_decoded(picture) for picture in self.pictures]
+
+    def answered(self, question: str, index: int) -> "Scored":
+        """The game after an answer to one of its questions. Raises `LookupError` for no such."""
+        reading = self.reading
+        tree, doubts = (reading.tree, reading.doubts) if reading else (None, ())
+        tree, doubts, confirmed = answer(tree, doubts, self.confirmed, question, index)
+        corrected = replace(reading, tree=tree, doubts=doubts) if reading and tree else None
+        return replace(self, reading=corrected, confirmed=confirmed)
+
+
+def _decoded(picture: Picture) -> "Photo":
+    from PIL import Image
+
+    from ..vision.inputs.images import photo_from_image
+    from ..vision.inputs.photo import PhotoError
+
+    try:
+        return photo_from_image(Image.open(io.BytesIO(picture.jpeg), formats=["JPEG"]), picture.name)
+    except (OSError, PhotoError, Image.DecompressionBombError):
+        raise InputError(f"The photo {picture.name} in the saved game is damaged.") from None
 
 
 def result_json(
@@ -59,10 +129,12 @@ def _where(question: Question, views: Sequence[View]) -> dict[str, Any]:
         if question.topic == "support" and mark.kind in ("twig", "leaf", "lantern"):
             spot = mark.ends[0]
     elif question.topic != "acorns" and any(view.marks for view in views):
-        # No one piece to point at: show the whole tree, in the photo where most of it was detected.
-        view = max(
-            views, key=lambda view: (sum(mark.confidence for mark in view.marks.values()), len(view.marks))
-        )
+        # No one piece to point at: show the whole tree, in the photo that shows the pieces concerned best.
+        def shown(view: View) -> tuple[float, float, int]:
+            concerned = sum(mark.confidence for name, mark in view.marks.items() if name in question.pieces)
+            return concerned, sum(mark.confidence for mark in view.marks.values()), len(view.marks)
+
+        view = max(views, key=shown)
         box = _around(list(view.marks.values()))
         spot = ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2)
     else:

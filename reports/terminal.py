@@ -6,12 +6,12 @@ from typing import Any
 
 import typer
 
-from ..scoring.cards import CARDS, HAND
+from ..scoring.cards import CARDS, HAND, condition_id
 from ..scoring.measures import HOUSE_RULES
 
 WIDTH = 100
 VERDICTS = {True: ("yes", "green"), False: ("no", "red"), None: ("unknown", "yellow")}
-# How to supply a missing fact.
+# How to supply a missing fact without being asked.
 HINTS = {
     "acorns": "Add --acorns, such as --acorns 9,2,1.",
     "notches": "Set free_trunk_notches in the tree file.",
@@ -31,12 +31,14 @@ def sheet_text(result: dict[str, Any], escape: Callable[[str], str]) -> str:
     if result["questions"]:
         lines += ["", typer.style("To check", bold=True)]
         for number, question in enumerate(result["questions"], 1):
-            lines.append(_wrapped(f"  {number}. ", escape(_question(question))))
-        if any(question.get("photo") for question in result["questions"]):
-            lines.append("  --out DIR marks the pieces on the photos, and writes a tree file to correct.")
+            words = f"{question_text(question)} {HINTS.get(question['topic'], '')}"
+            settles = ", ".join(condition_id(key) for key in question["settles"])
+            lines.append(wrapped(f"  {number}. ", escape(f"{words.strip()} ({settles})")))
+        first = condition_id(result["questions"][0]["settles"][0])
+        lines.append(f"  Settle any condition with --confirm, such as --confirm {first}=yes.")
     if result["warnings"]:
         lines += ["", typer.style("Warnings", bold=True)]
-        lines += [_wrapped("  - ", escape(warning)) for warning in result["warnings"]]
+        lines += [wrapped("  - ", escape(warning)) for warning in result["warnings"]]
     return "\n".join(lines)
 
 
@@ -54,7 +56,8 @@ def _condition(condition: dict[str, Any]) -> str:
     if not condition["sure"] and condition["met"] is not None:
         word, colour = f"{word}?", "yellow"
     points = f"+{condition['worth']}" if condition["met"] else ""
-    words = condition["why"] if condition["met"] is not None else f"{condition['text']}: {condition['why']}"
+    plain = condition["met"] is not None and condition["confirmed"] is None
+    words = condition["why"] if plain else f"{condition['text']}: {condition['why']}"
     return f"  {typer.style(f'{word:<7}', fg=colour)} {points:<2}  {words}"
 
 
@@ -63,26 +66,22 @@ def _total(result: dict[str, Any]) -> list[str]:
         return [f"For a total and a rank, name the game's {HAND} cards with --cards."]
     lines = [typer.style(f"Total: {result['total']} of 20. {result['rank']}", bold=True)]
     low, high = result["total_range"]
-    if low != high:
-        lines.append(f"It could be from {low} to {high}: the photos leave the conditions marked ? in doubt.")
+    if not result["settled"]:
+        lines.append(f"Not settled: it could be from {low} to {high}, by what is marked ? or unknown.")
     return lines
 
 
-def _question(question: dict[str, Any]) -> str:
-    parts = [question["text"]]
-    if question.get("photo") is None:
-        parts.append(HINTS.get(question["topic"], ""))
-    else:
-        read, *others = (answer["text"] for answer in question["answers"])
-        if question["topic"] == "support":
-            parts.append(f"Read as {read}; could be {', or '.join(others)}.")
-        if question["piece"]:
-            across, down = question["spot"]
-            parts.append(f"See {question['photo']}, {across:.0%} across and {down:.0%} down.")
-    cards = dict.fromkeys(CARDS[card].name for card, _ in question["settles"])
-    return " ".join(filter(None, [*parts, f"({', '.join(cards)})"]))
+def question_text(question: dict[str, Any]) -> str:
+    """A question with what was read, and where to see a piece."""
+    parts, answers = [question["text"]], [answer["text"] for answer in question["answers"]]
+    if question["read"] is not None and question["topic"] in ("count", "support"):
+        parts.append(f"Read as {answers[question['read']]}.")
+    if question["piece"] and question["photo"]:
+        across, down = question["spot"]
+        parts.append(f"See {question['photo']}, {across:.0%} across and {down:.0%} down.")
+    return " ".join(parts)
 
 
-def _wrapped(bullet: str, text: str) -> str:
+def wrapped(bullet: str, text: str) -> str:
     indent = " " * len(bullet)
     return textwrap.fill(text, WIDTH, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False)

@@ -1,141 +1,25 @@
-"""Corrections to a tree: answers to its doubts, and edits by hand. Each yields a valid tree."""
+"""Corrections to a tree by hand. Each yields a valid tree, and the doubts that remain of it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
-from .doubts import Doubt, Option
-from .pieces import SHIMENAWA, TRUNK, Piece, TreeError, has_right_support_count, may_rest_on
+from .doubts import Doubt, Doubts, Option
+from .draft import Draft
+from .pieces import SHIMENAWA, TRUNK, Piece, TreeError
+from .structures import loop
 from .tree import Tree
-
-Doubts = tuple[Doubt, ...]
-
-_NOTHING = ""  # in place of a support: no piece has this id
-
-# What to offer where the photos gave no opinion at all.
-OPEN_FACTS = (
-    Doubt("notches", tuple(Option(0.2, number=number) for number in range(5))),
-    Doubt("loop", (Option(0.5, present=True), Option(0.5, present=False))),
-)
 
 
 def doubt_id(doubt: Doubt) -> str:
-    """The id of the question that settles a doubt."""
-    return f"{doubt.topic}:{doubt.piece}"
+    return doubt.id
 
 
-class Draft:
-    """A tree being changed. Every method leaves it valid, and is quick enough to run thousands of times."""
+def apply_answer(tree: Tree, doubts: Sequence[Doubt], question: str, index: int) -> tuple[Tree, Doubts]:
+    from .answers import answer
 
-    def __init__(self, tree: Tree) -> None:
-        self.pieces = {piece.id: piece for piece in tree.pieces}
-        self.free_trunk_notches = tree.free_trunk_notches
-        self.loop_around_trunk = tree.loop_around_trunk
-
-    def tree(self) -> Tree:
-        return Tree(tuple(self.pieces.values()), self.free_trunk_notches, self.loop_around_trunk)
-
-    def below(self, names: Iterable[str]) -> Iterator[str]:
-        """These pieces and all that holds them up, nearest first."""
-        queue = list(dict.fromkeys(names))
-        for name in queue:
-            yield name
-            if name in self.pieces:
-                queue += [support for support in self.pieces[name].on if support not in queue]
-
-    def can_hold(self, support: str, piece: Piece) -> bool:
-        if support == TRUNK:
-            return True
-        return (
-            support in self.pieces
-            and may_rest_on(piece.kind, self.pieces[support].kind)
-            and piece.id not in self.below([support])
-        )
-
-    def fits(self, piece: Piece) -> bool:
-        return (
-            len(set(piece.on)) == len(piece.on)
-            and has_right_support_count(piece.kind, len(piece.on))
-            and all(self.can_hold(support, piece) for support in piece.on)
-        )
-
-    def seat(self, piece: Piece, spares: Sequence[str] = ()) -> bool:
-        """Put a piece on its supports, taking the nearest legal one below for any that cannot hold it."""
-        if not self.fits(piece):
-            kept = [support for support in dict.fromkeys(piece.on) if self.can_hold(support, piece)]
-            # A shimenawa's other end may have nothing left below it, so any piece will do at last.
-            others = (*self.below([*spares, *piece.on]), TRUNK, *self.pieces)
-            legal = (name for name in others if name not in kept and self.can_hold(name, piece))
-            if piece.kind == SHIMENAWA:
-                on = []
-                for end in [*dict.fromkeys(piece.on), _NOTHING, _NOTHING][:2]:
-                    support = end if end in kept else next(legal, None)
-                    if support is None:
-                        return False
-                    on.append(support)
-                    kept.append(support)
-            else:
-                on = kept or [next(legal)]
-                on = on if has_right_support_count(piece.kind, len(on)) else on[:1]
-            piece = replace(piece, on=tuple(on))
-        self.pieces[piece.id] = piece
-        return True
-
-    def remove(self, name: str) -> None:
-        """Take a piece away. What it held moves down to what held it."""
-        if gone := self.pieces.pop(name, None):
-            self.reseat(name, gone.on)
-
-    def reseat(self, support: str, spares: Sequence[str]) -> None:
-        for name in [piece.id for piece in self.pieces.values() if support in piece.on]:
-            if name in self.pieces and not self.seat(self.pieces[name], spares):
-                self.remove(name)
-
-    def move(self, piece: Piece) -> None:
-        """Give a piece other supports. Any of them that it held up first moves down to what held it."""
-        spares = self.pieces[piece.id].on
-        for name in list(self.below(piece.on)):
-            if (held := self.pieces.get(name)) and piece.id in held.on:
-                self.seat(
-                    replace(held, on=tuple(_NOTHING if one == piece.id else one for one in held.on)), spares
-                )
-        self.seat(piece, spares)
-
-    def choose(self, doubt: Doubt, option: Option) -> None:
-        """Make the tree agree with one option, as nearly as the rules of placement allow."""
-        if doubt.topic == "notches":
-            self.free_trunk_notches = option.number
-        elif doubt.topic == "loop":
-            self.loop_around_trunk = option.present
-        elif doubt.topic == "support":
-            if piece := self.pieces.get(doubt.piece):
-                self.move(_placed(piece.id, piece.kind, option))
-        elif not option.present:
-            self.remove(doubt.piece)
-        elif doubt.piece not in self.pieces:
-            self.seat(_placed(doubt.piece, doubt.kind, option))
-
-
-def _placed(name: str, kind: str, option: Option) -> Piece:
-    return Piece(name, kind, option.on, option.bearings if kind == SHIMENAWA else None)
-
-
-def apply_answer(tree: Tree, doubts: Sequence[Doubt], question: str, answer: int) -> tuple[Tree, Doubts]:
-    """The tree and the remaining doubts after the answer at an index. Raises `LookupError` for no such."""
-    doubt = next((doubt for doubt in (*doubts, *OPEN_FACTS) if doubt_id(doubt) == question), None)
-    if doubt is None or not 0 <= answer < len(doubt.options):
-        raise LookupError(f"The question {question!r} is not open, or has no answer {answer}.")
-    option = doubt.options[answer]
-    draft = Draft(tree)
-    settled = {question}
-    if doubt.topic == "support":
-        # To say that it rests on a piece is to say that both are there.
-        for other in doubts:
-            if other.topic == "present" and other.piece in (doubt.piece, *option.on):
-                draft.choose(other, next((one for one in other.options if one.present), other.options[0]))
-                settled.add(doubt_id(other))
-    draft.choose(doubt, option)
-    return _settled(draft.tree(), [doubt for doubt in doubts if doubt_id(doubt) not in settled])
+    after, left, _ = answer(tree, doubts, {}, question, index)
+    return after or tree, left
 
 
 def new_id(tree: Tree, doubts: Sequence[Doubt], kind: str) -> str:
@@ -150,14 +34,11 @@ def put_piece(tree: Tree, doubts: Sequence[Doubt], piece: Piece) -> tuple[Tree, 
     What it can no longer hold moves down. Raises `TreeError` if the piece itself cannot go there.
     """
     draft = Draft(tree)
-    before = draft.pieces.get(piece.id)
     legal = piece.id != TRUNK and draft.fits(piece)
     draft.pieces[piece.id] = piece
     if legal:
         draft.reseat(piece.id, piece.on)
-    if SHIMENAWA in (piece.kind, before and before.kind) and piece != before:
-        draft.loop_around_trunk = None
-    return _settled(draft.tree(), [doubt for doubt in doubts if doubt.piece != piece.id])
+    return changed(tree, draft.tree(), [doubt for doubt in doubts if doubt.piece != piece.id])
 
 
 def remove_piece(tree: Tree, doubts: Sequence[Doubt], name: str) -> tuple[Tree, Doubts]:
@@ -165,10 +46,8 @@ def remove_piece(tree: Tree, doubts: Sequence[Doubt], name: str) -> tuple[Tree, 
     draft = Draft(tree)
     if name not in draft.pieces:
         raise TreeError([f"The tree has no piece {name!r}."])
-    if draft.pieces[name].kind == SHIMENAWA:
-        draft.loop_around_trunk = None
     draft.remove(name)
-    return _settled(draft.tree(), [doubt for doubt in doubts if doubt.piece != name])
+    return changed(tree, draft.tree(), [doubt for doubt in doubts if doubt.piece != name])
 
 
 def set_free_notches(tree: Tree, doubts: Sequence[Doubt], number: int | None) -> tuple[Tree, Doubts]:
@@ -179,19 +58,79 @@ def set_loop(tree: Tree, doubts: Sequence[Doubt], loop: bool | None) -> tuple[Tr
     return replace(tree, loop_around_trunk=loop), tuple(one for one in doubts if one.topic != "loop")
 
 
-def _settled(tree: Tree, doubts: Sequence[Doubt]) -> tuple[Tree, Doubts]:
-    """Bring the doubts into step with a changed tree: the first option is how it stands."""
+def carry_edits(tree: Tree, doubts: Sequence[Doubt], before: Tree, after: Tree) -> tuple[Tree, Doubts]:
+    """Make the changes that turned `before` into `after`, which settle the doubts on what they touch.
+
+    `tree` is `before` itself, or what answers have made of it.
+    """
+    old, new = ({piece.id: piece for piece in one.pieces} for one in (before, after))
+    touched = {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
+    draft = Draft(replace(tree, pieces=after.pieces))
+    now = {piece.id: piece for piece in tree.pieces}
+    for name, piece in now.items():
+        if name not in touched and piece != old.get(name):
+            draft.seat(piece)
+    for name in sorted(old.keys() - now.keys() - touched):
+        draft.remove(name)
+    tree, left = changed(tree, draft.tree(), [doubt for doubt in doubts if doubt.piece not in touched])
+    if after.free_trunk_notches != before.free_trunk_notches:
+        tree, left = set_free_notches(tree, left, after.free_trunk_notches)
+    if after.loop_around_trunk != before.loop_around_trunk:
+        tree, left = set_loop(tree, left, after.loop_around_trunk)
+    return tree, left
+
+
+def changed(before: Tree, tree: Tree, doubts: Sequence[Doubt]) -> tuple[Tree, Doubts]:
+    """A tree whose pieces have changed, with its doubts. A word on the loop that no longer holds goes."""
+    if (said := tree.loop_around_trunk) is not None and not loop_stands(said, before, tree):
+        tree, doubts = replace(tree, loop_around_trunk=None), with_loop_reopened(tree, doubts)
+    return tree, in_step(tree, doubts)
+
+
+def loop_stands(said: bool, before: Tree, after: Tree) -> bool:
+    """Whether the players' word on the loop outlasts a change.
+
+    "Yes" falls if the change breaks the chain, or takes a shimenawa and leaves no chain.
+    "No" falls if it closes one.
+    """
+    old, new = _shimenawas(before), _shimenawas(after)
+    was_open, is_open = (loop(ropes)[0] is False for ropes in (old, new))
+    return not is_open or (was_open and len(new) >= len(old)) if said else is_open or not was_open
+
+
+def with_loop_reopened(tree: Tree, doubts: Sequence[Doubt]) -> Doubts:
+    """The players and the tree disagree on the loop, so it is asked again if there can be one."""
+    ropes = _shimenawas(tree)
+    winds = bool(loop(ropes)[0])
+    even = [Doubt("loop", (Option(0.5, winds), Option(0.5, not winds)))] if len(ropes) > 1 else []
+    return (*(doubt for doubt in doubts if doubt.topic != "loop"), *even)
+
+
+def _shimenawas(tree: Tree) -> tuple[Piece, ...]:
+    return tuple(piece for piece in tree.pieces if piece.kind == SHIMENAWA)
+
+
+def in_step(tree: Tree, doubts: Sequence[Doubt]) -> Doubts:
+    """The same doubts of a changed tree: the first option of each is how it now stands."""
     pieces = {piece.id: piece for piece in tree.pieces}
-    possible = {TRUNK, *pieces} | {doubt.piece for doubt in doubts if doubt.topic in ("present", "hidden")}
+    possible = {TRUNK, *pieces} | {doubt.piece for doubt in doubts if doubt.is_of_presence}
     kept = []
     for doubt in doubts:
-        if doubt.piece not in possible:
-            continue
-        if doubt.topic == "support" and (piece := pieces.get(doubt.piece)):
-            others = [one for one in doubt.options if possible >= set(one.on) and one.on != piece.on]
-            if not others:
-                continue
-            standing = Option(1 - sum(one.chance for one in others), on=piece.on, bearings=piece.bearings)
-            doubt = replace(doubt, options=(standing, *others))
-        kept.append(doubt)
-    return tree, tuple(kept)
+        options, piece = list(doubt.options), pieces.get(doubt.piece)
+        if doubt.is_of_presence:
+            options.sort(key=lambda option: option.present != (doubt.piece in pieces))
+            if piece:
+                options[0] = replace(options[0], on=piece.on, bearings=piece.bearings)
+        elif doubt.topic == "support" and piece:
+            others = [one for one in options if possible >= set(one.on) and one.on != piece.on]
+            chance = max(0.0, 1 - sum(one.chance for one in others))
+            options = [Option(chance, on=piece.on, bearings=piece.bearings), *others] if others else []
+        elif doubt.topic == "notches":
+            options.sort(key=lambda option: option.number != tree.free_trunk_notches)
+        elif doubt.topic == "loop" and tree.loop_around_trunk is not None:
+            options.sort(key=lambda option: option.present != tree.loop_around_trunk)
+        elif doubt.topic == "count":
+            options = [Option(1, number=sum(one.kind == doubt.kind for one in tree.pieces))]
+        if options and doubt.piece in possible:
+            kept.append(replace(doubt, options=tuple(options)))
+    return tuple(kept)

@@ -4,7 +4,7 @@ the reason and the highlight in a photo all come from one place."""
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from .pieces import DECORATIONS, KINDS, SHIMENAWA, TRUNK, TWIG, Piece, plural
+from .pieces import DECORATIONS, KINDS, SHIMENAWA, TRUNK, TWIG, Piece, plural, some
 from .structures import Joins, branches, loop, sequences
 
 STACKED_COUNT, BRANCH_LINKS = "stacked-count", "branch-links"
@@ -66,7 +66,8 @@ class Survey:
 class Count(NamedTuple):
     number: int | None  # None where a needed fact is missing
     pieces: Sequence[str]
-    words: str  # what was counted, to follow "6 of 7"
+    words: str  # the count in words, such as "6 leaves on last twigs"
+    remark: str = ""
 
 
 Measure = Callable[[Survey], Count]
@@ -86,47 +87,43 @@ Test = Callable[[Survey], Finding]
 
 def at_least(needed: int, measure: Measure) -> Test:
     def test(tree: Survey) -> Finding:
-        number, pieces, words = measure(tree)
+        number, pieces, words, remark = measure(tree)
         if number is None:
             return Finding(None, None, pieces, words)
-        return Finding(number >= needed, number, pieces, f"{number} of {needed} {words}")
+        return Finding(number >= needed, number, pieces, f"{words}, {needed} needed{remark}")
 
     return test
 
 
+def _these(pieces: Sequence[str], noun: str, where: str = "", remark: str = "") -> Count:
+    return Count(len(pieces), pieces, f"{some(len(pieces), noun)}{where}", remark)
+
+
 def on_tree(kind: str) -> Measure:
-    words = plural(kind)
-    return lambda tree: Count(len(tree.counted[kind]), tree.counted[kind], words + tree.left_out(kind))
+    return lambda tree: _these(tree.counted[kind], kind, remark=tree.left_out(kind))
 
 
 def on_trunk(kind: str) -> Measure:
-    def measure(tree: Survey) -> Count:
-        pieces = tree.on_trunk.get(kind, ())
-        return Count(len(pieces), pieces, f"{kind} in a notch of the trunk")
-
-    return measure
+    return lambda tree: _these(tree.on_trunk.get(kind, ()), kind, " slotted into the trunk")
 
 
 def on_last_twigs(kind: str) -> Measure:
-    words = f"{plural(kind)} on last twigs"
-
     def measure(tree: Survey) -> Count:
         pieces = [piece.id for piece in tree.all[kind] if not tree.last_twigs.isdisjoint(piece.on)]
-        return Count(len(pieces), pieces, words)
+        return _these(pieces, kind, " on last twigs")
 
     return measure
 
 
 def stacked(kind: str) -> Measure:
-    words = f"{kind} resting on decorations alone"
-    return lambda tree: Count(len(tree.stacked[kind]), tree.stacked[kind], words)
+    return lambda tree: _these(tree.stacked[kind], kind, " resting on decorations alone")
 
 
 def hung_on_shimenawa(kind: str) -> Measure:
     def measure(tree: Survey) -> Count:
         ropes = {rope.id for rope in tree.ropes}
         pieces = [piece.id for piece in tree.all[kind] if piece.on[0] in ropes]
-        return Count(len(pieces), pieces, f"{kind} hanging from a shimenawa")
+        return _these(pieces, kind, " hanging from a shimenawa")
 
     return measure
 
@@ -135,30 +132,31 @@ def _flat(groups: Iterable[Iterable[str]]) -> list[str]:
     return [piece for group in groups for piece in group]
 
 
+def _kinds(held: dict[str, list[str]], holder: str) -> Count:
+    return Count(len(held), _flat(held.values()), f"{some(len(held), 'kind')} of decoration on {holder}")
+
+
 def kinds_on_trunk(tree: Survey) -> Count:
-    return Count(len(tree.on_trunk), _flat(tree.on_trunk.values()), "kinds of decoration on the trunk")
+    return _kinds(tree.on_trunk, "the trunk")
 
 
 def kinds_on_best_twig(tree: Survey) -> Count:
-    best = max(tree.on_twig.values(), key=len, default={})
-    return Count(len(best), _flat(best.values()), "kinds of decoration on the best twig")
+    return _kinds(max(tree.on_twig.values(), key=len, default={}), "the best twig")
 
 
 def scarcest_kind(tree: Survey) -> Count:
     kind = min(DECORATIONS, key=lambda kind: len(tree.counted[kind]))
-    words = f"{plural(kind)}, the scarcest kind{tree.left_out(kind)}"
-    return Count(len(tree.counted[kind]), _flat(tree.counted.values()), words)
+    scarcest = _these(tree.counted[kind], kind, " (the scarcest kind)", tree.left_out(kind))
+    return scarcest._replace(pieces=_flat(tree.counted.values()))
 
 
 def commonest_kind(tree: Survey) -> Count:
     kind = max(DECORATIONS, key=lambda kind: len(tree.counted[kind]))
-    words = f"{plural(kind)}, the commonest kind{tree.left_out(kind)}"
-    return Count(len(tree.counted[kind]), tree.counted[kind], words)
+    return _these(tree.counted[kind], kind, " (the commonest kind)", tree.left_out(kind))
 
 
 def decorations(tree: Survey) -> Count:
-    pieces = _flat(tree.counted.values())
-    return Count(len(pieces), pieces, f"decorations{tree.left_out(*DECORATIONS)}")
+    return _these(_flat(tree.counted.values()), "decoration", remark=tree.left_out(*DECORATIONS))
 
 
 def _pairs_by_twig(tree: Survey, one: str, other: str) -> list[tuple[int, list[str]]]:
@@ -170,14 +168,18 @@ def _pairs_by_twig(tree: Survey, one: str, other: str) -> list[tuple[int, list[s
 
 
 def pairs_on_best_twig(one: str, other: str) -> Measure:
-    words = f"{one} and {other} pairs on the best twig"
-    return lambda tree: Count(*max(_pairs_by_twig(tree, one, other), default=(0, [])), words)
+    def measure(tree: Survey) -> Count:
+        pairs, pieces = max(_pairs_by_twig(tree, one, other), default=(0, []))
+        return Count(pairs, pieces, f"{pairs} {one} and {other} {plural('pair', pairs)} on the best twig")
+
+    return measure
 
 
 def twigs_with_pair(one: str, other: str) -> Measure:
     def measure(tree: Survey) -> Count:
         twigs = _pairs_by_twig(tree, one, other)
-        return Count(len(twigs), _flat(ids for _, ids in twigs), f"twigs with both a {one} and a {other}")
+        words = f"{some(len(twigs), TWIG)} with both a {one} and a {other}"
+        return Count(len(twigs), _flat(ids for _, ids in twigs), words)
 
     return measure
 
@@ -185,9 +187,9 @@ def twigs_with_pair(one: str, other: str) -> Measure:
 def pairs_on_tree(one: str, other: str) -> Measure:
     def measure(tree: Survey) -> Count:
         ones, others = tree.counted[one], tree.counted[other]
-        parts = f"{len(ones)} {plural(one, len(ones))} and {len(others)} {plural(other, len(others))}"
-        words = f"pairs, from {parts}{tree.left_out(one, other)}"
-        return Count(min(len(ones), len(others)), ones + others, words)
+        pairs = min(len(ones), len(others))
+        words = f"{some(pairs, 'pair')} from {some(len(ones), one)} and {some(len(others), other)}"
+        return Count(pairs, ones + others, words, tree.left_out(one, other))
 
     return measure
 
@@ -195,7 +197,7 @@ def pairs_on_tree(one: str, other: str) -> Measure:
 def every_twig_decorated(tree: Survey) -> Finding:
     decorated = [twig for twig, held in tree.on_twig.items() if held]
     bare = len(tree.twigs) - len(decorated)
-    why = f"{len(decorated)} of {len(tree.twigs)} twigs decorated" if tree.twigs else "the tree has no twigs"
+    why = f"{some(len(tree.twigs), TWIG)}, {bare or 'none'} bare" if tree.twigs else "the tree has no twigs"
     return Finding(bool(decorated) and not bare, bare, decorated, why)
 
 
@@ -217,19 +219,20 @@ def loop_around_trunk(tree: Survey) -> Finding:
 
 def longest_sequence(tree: Survey) -> Count:
     longest = next(iter(sequences(tree.ropes, tree.joins)), ())
-    return Count(len(longest), longest, "shimenawas in the longest sequence")
+    return _these(longest, SHIMENAWA, " in the longest sequence")
 
 
 def distinct_sequences(tree: Survey) -> Count:
     found = sequences(tree.ropes, tree.joins)
-    return Count(len(found), _flat(found), "separate sequences of shimenawas")
+    return Count(len(found), _flat(found), f"{some(len(found), 'sequence')} of shimenawas")
 
 
-def acorns(pick: Callable[[Sequence[int]], int], words: str) -> Measure:
+def acorns(pick: Callable[[Sequence[int]], int], whose: str) -> Measure:
     def measure(tree: Survey) -> Count:
         if tree.acorns is None:
             return Count(None, (), "the players' acorns were not given")
-        return Count(pick(tree.acorns), (), words)
+        number = pick(tree.acorns)
+        return Count(number, (), f"{some(number, 'acorn')} {whose}")
 
     return measure
 
@@ -245,11 +248,12 @@ def trunk_is_full(tree: Survey) -> Finding:
 def branches_of_length(length: int) -> Measure:
     def measure(tree: Survey) -> Count:
         chains = [branch.longest for branch in tree.branches if branch.length >= length]
-        return Count(len(chains), _flat(chains), f"branches of {length} or more twigs in a row")
+        words = f"{some(len(chains), 'branch')} of {length} or more twigs in a row"
+        return Count(len(chains), _flat(chains), words)
 
     return measure
 
 
 def longest_branch(tree: Survey) -> Count:
     chain = max((branch.longest for branch in tree.branches), key=len, default=())
-    return Count(len(chain), chain, "twigs in a row on the longest branch")
+    return _these(chain, TWIG, " in a row on the longest branch")

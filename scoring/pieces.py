@@ -52,6 +52,11 @@ def plural(kind: str, count: int = 2) -> str:
     return {LEAF: "leaves", "branch": "branches", "notch": "notches"}.get(kind, f"{kind}s")
 
 
+def some(count: int, kind: str) -> str:
+    """A count with its noun: "1 leaf", "2 leaves"."""
+    return f"{count} {plural(kind, count)}"
+
+
 def support_graph(pieces: Iterable[Piece]) -> nx.DiGraph:
     """The graph with an edge from each support to what rests on it."""
     graph = nx.DiGraph()

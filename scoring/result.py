@@ -1,9 +1,10 @@
 """A score, with the reason for every point."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from .cards import HAND, rank
+from .doubts import Doubts
 from .tree import Tree
 
 FORMAT = 1
@@ -11,7 +12,10 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Verdict:
-    """One condition of a card. `met` is None where a needed fact is missing."""
+    """One condition of a card. `met` is None where a needed fact is missing.
+
+    `read` is what the tree gave before the players had their say, and `confirmed` is their verdict.
+    """
 
     text: str
     met: bool | None
@@ -20,6 +24,13 @@ class Verdict:
     chance_wrong: float
     why: str
     pieces: tuple[str, ...]
+    id: str = ""
+    read: bool | None = None
+    confirmed: bool | None = None
+
+    @property
+    def settled(self) -> bool:
+        return self.sure and self.met is not None
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,10 @@ class CardScore:
     @property
     def points(self) -> int:
         return sum(condition.worth for condition in self.conditions if condition.met)
+
+    def to_json(self) -> dict[str, Any]:
+        conditions = [_listed(asdict(one)) | {"settled": one.settled} for one in self.conditions]
+        return {"id": self.id, "name": self.name, "conditions": conditions, "points": self.points}
 
 
 @dataclass(frozen=True)
@@ -49,6 +64,9 @@ class Question:
     piece: str | None
     answers: tuple[Answer, ...]
     settles: tuple[tuple[str, int], ...]  # (card id, index of the condition)
+    read: int | None = None  # the index of the answer that the tree gives
+    pieces: tuple[str, ...] = ()  # those to look at
+    kind: str | None = None  # of the pieces to count, or of `piece`
 
 
 @dataclass(frozen=True)
@@ -61,6 +79,7 @@ class Result:
     house_rules: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
     warnings: tuple[str, ...] = ()
+    doubts: Doubts = field(default=(), repr=False, compare=False)  # those of `tree`
 
     @property
     def total(self) -> int | None:
@@ -71,13 +90,25 @@ class Result:
         return None if self.total is None else rank(self.total)
 
     @property
+    def _open(self) -> list[Verdict]:
+        return [condition for card in self.cards for condition in card.conditions if not condition.settled]
+
+    @property
+    def unsettled(self) -> int:
+        """How many conditions are unsure or unknown."""
+        return len(self._open)
+
+    @property
+    def settled(self) -> bool:
+        return not self._open
+
+    @property
     def total_range(self) -> tuple[int, int] | None:
-        """The total if every unsure condition went against the players, and if every one went for them."""
+        """The total if every unsettled condition went against the players, and if all went for them."""
         if self.total is None:
             return None
-        unsure = [condition for card in self.cards for condition in card.conditions if not condition.sure]
-        at_risk = sum(condition.worth for condition in unsure if condition.met)
-        in_reach = sum(condition.worth for condition in unsure if not condition.met)
+        at_risk = sum(condition.worth for condition in self._open if condition.met)
+        in_reach = sum(condition.worth for condition in self._open if not condition.met)
         return self.total - at_risk, self.total + in_reach
 
     def to_json(self) -> dict[str, Any]:
@@ -87,7 +118,9 @@ class Result:
             "total": self.total,
             "total_range": _listed(self.total_range),
             "rank": self.rank,
-            "cards": [_listed(asdict(card)) | {"points": card.points} for card in self.cards],
+            "settled": self.settled,
+            "unsettled": self.unsettled,
+            "cards": [card.to_json() for card in self.cards],
             "acorns": _listed(self.acorns),
             "house_rules": _listed(self.house_rules),
             "tree": self.tree.to_json(),

@@ -3,63 +3,77 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from .cards import CARDS
+from .cards import CARDS, CONDITIONS, Key, condition_id
 from .doubts import Doubt
-from .measures import Survey
+from .measures import Finding
 from .pieces import IN_THE_BOX, plural
-from .questions import missing_facts, questions
+from .questions import UNSURE_ABOVE, missing_facts, on_condition, questions
 from .result import CardScore, Result, Verdict
-from .setup import Acorns, Game, Names, parse_game
+from .setup import Acorns, Confirmed, Game, Names, parse_confirmed, parse_game
 from .tree import Tree
-from .weighing import weigh
+from .weighing import Weighing, findings_of
 
-# A condition is marked unsure when the other plausible readings overturn it more often than this.
-UNSURE_ABOVE = 0.09
+_UNCHECKED = Finding(None, None, (), "not checked yet")
 
 
 def score(
-    tree: Tree,
+    tree: Tree | None,
     cards: Names | None = None,
     acorns: Acorns | None = None,
     house_rules: Names = (),
     doubts: Sequence[Doubt] = (),
+    confirmed: Confirmed = (),
 ) -> Result:
-    """Score a tree. Raises `GameError` for cards, acorns or house rules that no game can have.
+    """Score a tree. Raises `GameError` for cards, acorns, house rules or verdicts that no game can have.
 
     `cards` are ids or printed names, and default to all eleven. `acorns` holds one count a player.
-    `doubts` come from a reading of photos, and decide which conditions are sure.
+    `doubts` come from a reading of photos, and decide which conditions are sure. `confirmed` holds the
+    players' own verdicts, such as `{"sanctuary.3": False}`. They have the last word, and where the doubts
+    allow it the result's tree is changed to agree. With no tree, they are all that there is to score.
     """
     game = parse_game(cards, acorns, house_rules)
-    survey = Survey(
-        tree.pieces, tree.free_trunk_notches, tree.loop_around_trunk, game.acorns, game.house_rules
-    )
-    findings = {
-        (card, index): condition.test(survey)
-        for card in game.cards
-        for index, condition in enumerate(CARDS[card].conditions)
-    }
-    weighing = weigh(tree, game, doubts, findings)
-    unsure = [key for key in findings if weighing.chance_wrong(key) > UNSURE_ABOVE]
+    verdicts = {key: met for key, met in parse_confirmed(confirmed).items() if key[0] in game.cards}
+    read = findings_of(tree or Tree(), game)
+    unseen = [key for key in read if tree is None and key[0] != "harvester"]
+    read |= dict.fromkeys(unseen, _UNCHECKED)
+    weighing = Weighing(tree or Tree(), game, doubts, verdicts)
+    findings = read if tree in (None, weighing.tree) else findings_of(weighing.tree, game)
+    open_ = [key for key in findings if key not in verdicts]
+    chances = {key: weighing.chance_wrong(key) for key in open_}
 
-    def verdict(card: str, index: int) -> Verdict:
-        condition, finding = CARDS[card].conditions[index], findings[card, index]
+    def verdict(key: Key) -> Verdict:
+        condition, finding, said = CONDITIONS[key], findings[key], verdicts.get(key)
         return Verdict(
             text=condition.text,
-            met=finding.met,
+            met=finding.met if said is None else said,
             worth=condition.worth,
-            sure=(card, index) not in unsure,
-            chance_wrong=round(weighing.chance_wrong((card, index)), 3),
-            why=finding.why,
+            sure=chances.get(key, 0) <= UNSURE_ABOVE,
+            chance_wrong=round(chances.get(key, 0.0), 3),
+            why=finding.why if said is None else _confirmation(said, read[key]),
             pieces=tuple(dict.fromkeys(finding.pieces)),
+            id=condition_id(key),
+            read=read[key].met,
+            confirmed=said,
         )
 
+    unknown = [key for key in open_ if findings[key].met is None]
+    unsure = [key for key in open_ if chances[key] > UNSURE_ABOVE and key not in unknown]
+    asked = (
+        *questions(weighing, game, findings, unsure),
+        *(on_condition(key, game, None) for key in unknown if key in unseen),
+        *missing_facts([key for key in unknown if key not in unseen]),
+    )
     scores = tuple(
-        CardScore(card, CARDS[card].name, tuple(verdict(card, index) for index in range(3)))
+        CardScore(card, CARDS[card].name, tuple(verdict((card, index)) for index in range(3)))
         for card in game.cards
     )
-    asked = questions(tree, weighing, unsure)
-    asked += missing_facts([key for key, finding in findings.items() if finding.met is None], asked)
-    return Result(scores, tree, game.acorns, game.house_rules, tuple(asked), tuple(_warnings(tree, game)))
+    warnings = tuple(_warnings(weighing.tree, game))
+    return Result(scores, weighing.tree, game.acorns, game.house_rules, asked, warnings, weighing.remaining)
+
+
+def _confirmation(said: bool, read: Finding) -> str:
+    words = f"confirmed by the players as {'met' if said else 'not met'}"
+    return words if read.met is None else f"{words}; read as {read.why}"
 
 
 def _warnings(tree: Tree, game: Game) -> Iterator[str]:

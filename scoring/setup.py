@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from .cards import CARDS
+from .cards import CARDS, Key
 from .measures import HOUSE_RULES
 
 MAX_PLAYERS = 4
@@ -13,10 +13,13 @@ ACORNS_IN_THE_BOX = 50
 
 Names = str | Iterable[str]
 Acorns = str | Iterable[int]
+Confirmed = Mapping[str, bool] | str | Iterable[str | tuple[str, bool]]
+
+_VERDICTS = dict.fromkeys(("yes", "y", "true"), True) | dict.fromkeys(("no", "n", "false"), False)
 
 
 class GameError(ValueError):
-    """Cards, acorns or house rules that no game can have. The message says what to change."""
+    """Cards, acorns, house rules or verdicts that no game can have. The message says what to change."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,28 @@ def parse_game(cards: Names | None = None, acorns: Acorns | None = None, house_r
         None if acorns is None else _acorns(acorns),
         tuple(sorted(set(_look_up(house_rules, {_key(rule): rule for rule in HOUSE_RULES}, "house rule")))),
     )
+
+
+def parse_confirmed(confirmed: Confirmed) -> dict[Key, bool]:
+    """The players' own verdicts, from `{"sanctuary.3": False}`, from its items, or from "sanctuary.3=no"."""
+    entries = [confirmed] if isinstance(confirmed, str) else confirmed
+    parts = (
+        part.strip()
+        for entry in (entries.items() if isinstance(entries, Mapping) else entries)
+        for part in (re.split("[,;]", entry) if isinstance(entry, str) else [f"{entry[0]}={entry[1]}"])
+    )
+    verdicts: dict[Key, bool] = {}
+    for part in filter(None, parts):
+        match = re.fullmatch(r"([^.]+)\.\s*([123])\s*=\s*(\w+)", part)
+        if not match or (met := _VERDICTS.get(match[3].casefold())) is None:
+            raise GameError(
+                "A verdict is a card, its condition's number from 1 to 3, and yes or no, "
+                f"such as sanctuary.3=no: not {part!r}."
+            )
+        [card] = _cards(match[1])
+        if verdicts.setdefault((card, int(match[2]) - 1), met) != met:
+            raise GameError(f"{card}.{match[2]} is confirmed as both yes and no. Keep one.")
+    return verdicts
 
 
 def _key(name: str) -> str:

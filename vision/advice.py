@@ -55,7 +55,7 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
 
 
-def _cuts_off(view: View, tree: Tree) -> bool:
+def cuts_off(view: View, tree: Tree) -> bool:
     centres = np.reshape([view.marks[piece.id].centre for piece in tree.pieces], (-1, 2))
     outside = ((centres < 0) | (centres > 1)).any(axis=1).sum()
     return bool(outside >= max(2, 0.1 * len(centres)) or view.marks["trunk"].centre[1] > 0.97)
@@ -88,7 +88,7 @@ def warnings_on(
             "Retake that side if it is your tree."
         )
     yield from _on_coverage(scene, len(strays))
-    if cut := [view.name for view in views if _cuts_off(view, tree)]:
+    if cut := [view.name for view in views if cuts_off(view, tree)]:
         yield f"The tree is cut off in {_listed(cut)}. Step back until all of it and its base are in view."
     if blurred := [view.name for view in views if predictions[view.photo].sharpness < LEAST_SHARPNESS]:
         yield f"The tree is blurred in {_listed(blurred)}. Add light, tap it to focus, and hold still."

@@ -38,7 +38,7 @@ def tree_file(tmp_path):
 def test_the_sheet(tree_file):
     sheet = kunugi("score", tree_file, "--cards", HAND).stdout
     assert "Green Tree: 2 of 4" in sheet
-    assert "6 of 7 leaves" in sheet
+    assert "6 leaves, 7 needed" in sheet
     assert "Total: 3 of 20. Dead tree" in sheet
 
 
@@ -103,9 +103,9 @@ def test_an_unwritable_out_still_prints_the_score(tree_file):
 
 def test_doubt_shows_on_the_sheet(tmp_path):
     sheet = " ".join(kunugi("score", photograph(tmp_path, 7), "--cards", HAND).stdout.split())
-    assert "yes? +2 7 of 7 lanterns" in sheet
+    assert "yes? +2 7 lanterns, 7 needed" in sheet
     assert "from 1 to 3" in sheet
-    assert "Is l1 really a lantern on the tree? See 7.jpg, 50% across and 50% down." in sheet
+    assert "How many lanterns hang on the tree? Read as 7. (lighting.2)" in sheet
 
 
 def test_out_writes_marked_photos_without_their_position(tmp_path):
@@ -116,7 +116,7 @@ def test_out_writes_marked_photos_without_their_position(tmp_path):
     out = tmp_path / "out"
     assert kunugi("score", tmp_path / "1.jpg", "--out", out).exit_code == 0
     names = {path.name for path in out.glob("[!.]*")}
-    assert names == {"overlay-01.jpg", "diagram.svg", "tree.json", "result.json", "sheet.html"}
+    assert names == {"overlay-01.jpg", "diagram.svg", "tree.json", "tree.kunugi", "result.json", "sheet.html"}
     assert not any(b"SECRET-PLACE" in path.read_bytes() for path in out.iterdir())
     with Image.open(out / "overlay-01.jpg") as overlay:
         changed = np.abs(np.asarray(overlay, int) - np.asarray(picture())).max(axis=2) > 40

@@ -39,11 +39,11 @@ def test_a_decoration_with_one_wooden_support_is_not_stacked():
 
 def test_a_fork_is_one_branch():
     forks = " ".join(f"t{n}0:t1 t{n}1:t{n}0" for n in range(2, 6))
-    assert condition("t1:T " + forks, "colossus", 1).why.startswith("1 of 4")
+    assert condition("t1:T " + forks, "colossus", 1).why.startswith("1 branch of")
 
 
 def test_a_twig_with_only_leaves_is_last_and_a_decoration_on_two_counts_once():
-    assert condition(TWIGS + "f1:t1 f2:t2 s1:t1,t2", "hallowed", 2).why.startswith("1 of 2")
+    assert condition(TWIGS + "f1:t1 f2:t2 s1:t1,t2", "hallowed", 2).why.startswith("1 shimenawa on")
 
 
 def test_no_twigs_is_not_every_twig_decorated():
