@@ -9,7 +9,7 @@ from ..reports.folder import SAVED_SUFFIX, TREE_FILE, open_game
 from ..reports.result import Scored
 from ..scoring.setup import Game, parse_game
 from ..vision import Reader
-from ..vision.inputs.paths import InputError, files_in, is_media, readable
+from ..vision.inputs.paths import InputError, files_in, is_media, readable, without_companions
 
 
 def game_in(paths: Sequence[Path], reader: Reader) -> Scored:
@@ -17,6 +17,8 @@ def game_in(paths: Sequence[Path], reader: Reader) -> Scored:
 
     Only a saved game has cards of its own. No paths give a score pad.
     """
+    if len(paths) > 1:
+        paths = without_companions(paths) or paths
     if len(paths) == 1 and (_is_game_file(paths[0]) or _holds_results_alone(paths[0])):
         scored = open_game(paths[0])
     elif files := [path for path in paths if _is_game_file(path)]:

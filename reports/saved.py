@@ -89,7 +89,7 @@ def parse_with_tree_file(content: bytes) -> tuple[Scored, Tree | None]:
         raise InputError(f"The saved game is damaged. {error}") from None
     if not all(map(_is_sound, file.doubts)) or any(view.photo < 0 for view in file.views):
         raise InputError("The saved game is damaged: its doubts or its views make no sense.")
-    reading = file.tree and Reading(file.tree, file.views, file.places, file.doubts, file.warnings)
+    reading = Reading(file.tree, file.views, file.places, file.doubts, file.warnings) if file.tree else None
     game = Game(game.cards if file.cards else (), game.acorns, game.house_rules)
     scored = Scored(game, reading, file.confirmed, file.name, file.played, file.players, file.pictures)
     return scored, file.tree_file

@@ -78,7 +78,7 @@ def test_full_trunk():
 
 def test_a_condition_gives_its_reason_and_its_pieces():
     found = condition(TWIGS + many("f", 6, "t1") + "l1:T", "green", 1)
-    assert (found.why, found.pieces) == ("6 of 7 leaves", ("f1", "f2", "f3", "f4", "f5", "f6"))
+    assert (found.why, found.pieces) == ("6 leaves, 7 needed", ("f1", "f2", "f3", "f4", "f5", "f6"))
 
 
 def test_ranks():
