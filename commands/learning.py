@@ -24,6 +24,14 @@ BoxOption = Annotated[
 Backgrounds = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Pictures of rooms to put behind the trees.")
 ]
+Artwork = Annotated[
+    bool, typer.Option("--artwork", help="Draw the boxes with open artwork, which npm fetches once.")
+]
+
+
+class Layout(StrEnum):
+    PIECES = "pieces"
+    MODEL = "model"
 
 
 class Finish(StrEnum):
@@ -39,9 +47,14 @@ def register(app: typer.Typer) -> None:
 
 @contextmanager
 def reporting_training_faults() -> Iterator[None]:
+    from ..system.packages import FetchError
+
     try:
         with reporting_bad_input():
-            yield
+            try:
+                yield
+            except FetchError as error:
+                fail(str(error))
     except ModuleNotFoundError as error:
         fail(f'This needs the training tools, and {error.name} is missing. Run: pip install ".[train]"')
 
@@ -89,6 +102,13 @@ def synth(
     empty: Annotated[float, typer.Option(min=0, max=1, help="The share of scenes with no tree.")] = 0.04,
     box: BoxOption = None,
     backgrounds: Backgrounds = None,
+    artwork: Artwork = False,
+    layout: Annotated[
+        Layout, typer.Option(help="YOLO labels for the pieces alone, or for all that the model finds.")
+    ] = Layout.PIECES,
+    video: Annotated[
+        bool, typer.Option("--video", help="Film a walk round each tree, in place of photos.")
+    ] = False,
 ) -> None:
     """Render labelled photos of simulated trees."""
     import time
@@ -98,15 +118,23 @@ def synth(
 
         bare = None if finish == Finish.ANY else finish == Finish.BARE
         recipe, began = (
-            Recipe(photos, size, bare, empty, pictures_in(backgrounds), _box(box)),
+            Recipe(
+                photos,
+                size,
+                bare,
+                empty,
+                pictures_in(backgrounds),
+                _box(box),
+                artwork,
+                layout == Layout.MODEL,
+                video,
+            ),
             time.monotonic(),
         )
         count = sum(
             1 for _ in watched(synthesise(out, recipe, range(seed, seed + trees)), trees, "Rendering")
         )
-    typer.echo(
-        printable(f"{count} scenes of {photos} photos are in {out} ({time.monotonic() - began:.0f} s).")
-    )
+    typer.echo(printable(f"{count} scenes are in {out} ({time.monotonic() - began:.0f} s)."))
 
 
 def _verdict(comparisons: "list[Comparison]", own_photos: bool, model: Path) -> Iterator[str]:

@@ -27,6 +27,7 @@ class Example:
     surface: Array = field(
         default_factory=lambda: np.zeros((0, 3))
     )  # (k, 3) points, and the piece under each
+    unplaced: tuple[int, ...] = ()  # kinds of which the photo may show more pieces than it has labels
 
 
 LEAST_SEEN = 0.2  # the share of a piece that must show for the detector to be asked for it

@@ -13,6 +13,7 @@ KEYPOINT_WEIGHTS = np.array([0.8, 0.9, 0.9, 0.9, 1.3, 0.5])  # for each cell of 
 LEAST_HEAT = 0.2  # cells cooler than this are not asked for keypoints
 OWN_END_REACH = 11.0  # pixels round a piece's own end, within which its holder speaks and not the piece
 SURFACE_WEIGHT = 0.6
+POINT_BOX = 24.0  # pixels across the box round a point. Kunugi does not use it, but Ultralytics does.
 
 
 def objects_in(example: Example) -> Array:
@@ -90,6 +91,8 @@ def targets(example: Example) -> dict[str, Array]:
             np.maximum(heat[label], peak, out=heat[label])
         else:  # a hidden thing may be found or not
             heat_weight[label, peak > 0.05] = 0
+    for kind in example.unplaced:
+        heat_weight[[kind, *filter(None, END_CLASSES[kind])]] = 0
     heat_weight[heat > 0.05] = 1
     if example.notches is None:
         heat_weight[at.FREE_NOTCH] = 0
@@ -110,8 +113,10 @@ def targets(example: Example) -> dict[str, Array]:
     sides[where] = ((example.boxes[pieces[which]] - cells[where, None]) * [[-1], [1]]).reshape(-1, 4)
     unordered[where] = np.isin(labels[which], (at.NEST, at.SHIMENAWA))
     where, which, warmth = nearest(labels > at.TRUNK)
+    bare = where[weights[at.CENTRE, where] == 0]  # a cell has one box, which a piece takes before a point
     ask(at.POINT, where, objects[which, 1:3], warmth)
     ask(at.OWNER, where, example.points[pieces[which], 0], warmth * (pieces[which] >= 0))
+    sides[bare] = np.c_[-keypoints[at.POINT, bare], keypoints[at.POINT, bare]] + POINT_BOX / 2
     where, which, warmth = nearest(holders >= 0)
     holder[where], holder_weight[where] = holders[which], warmth
 

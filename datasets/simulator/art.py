@@ -1,6 +1,7 @@
 """Paint for pieces, tables and clutter."""
 
 import colorsys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,7 +11,7 @@ import shapely
 from numpy.random import Generator
 
 from .box import Array, Pixels
-from .drawing import Drawing
+from .drawing import Drawing, Stamp
 
 PIXELS_PER_MM = 2.0
 _NOISE_SIZE = 1024
@@ -82,6 +83,7 @@ class Painter:
     border: str
     variety: float  # how much the colours differ from shape to shape
     mottle: Array
+    tinting: float  # how far a stamp's own colours give way to its part's
 
     @classmethod
     def invent(cls, rng: Generator, bare: bool) -> "Painter":
@@ -102,15 +104,30 @@ class Painter:
             ),
             variety=rng.choice([0.02, 0.08, 0.2]),
             mottle=mottle,
+            tinting=rng.choice([0, 0.6, 1], p=[0.25, 0.3, 0.45]),
         )
 
     def edge_colour(self, rng: Generator) -> Array:
         """Laser-burnt as a rule, or else sawn and pale."""
         return self.wood * (
-            rng.uniform(0.08, 0.5) * np.array([1, 0.9, 0.8])
-            if rng.random() < 0.88
-            else rng.uniform(0.55, 0.9)
+            rng.uniform(0.08, 0.5) * np.array([1, 0.9, 0.8]) if rng.random() < 0.72 else rng.uniform(0.55, 1)
         )
+
+    def _print(self, art: Pixels, ink: Pixels, stamp: Stamp, corners: Array) -> None:
+        """Print a stamp on `art` or, for bare wood, engrave its edges in `ink`. `corners` are in pixels."""
+        width, height = np.linalg.norm(corners[1:] - corners[0], axis=1).astype(int) + 2
+        small = cv2.resize(stamp.picture, (width, height), interpolation=cv2.INTER_AREA)
+        warp = np.c_[(corners[1] - corners[0]) / width, (corners[2] - corners[0]) / height, corners[0]]
+        picture = cv2.warpAffine(small, warp, art.shape[1::-1]).astype("f4")
+        cover, grey = picture[..., 3:] / 255, picture[..., :3].mean(axis=2, keepdims=True)
+        if self.bare:
+            np.maximum(ink, cv2.Canny((grey * cover).astype(np.uint8), 60, 160), out=ink)
+            return
+        tinted = self.inks[stamp.ink] * (
+            0.35 + 0.75 * grey / (np.average(grey, weights=cover + np.float32(1e-6)) + 1)
+        )
+        colours = tinted * self.tinting + picture[..., :3] * (1 - self.tinting)
+        art[:] = (art * (1 - cover) + colours * cover).clip(0, 255)
 
     def paint(self, rng: Generator, drawing: Drawing, outline: shapely.Polygon) -> Pixels:
         left, bottom, right, top = outline.bounds
@@ -128,7 +145,8 @@ class Painter:
         cv2.polylines(
             ink, [pixels(line) for line in drawing.lines], False, 255, self.line_width, cv2.LINE_AA, 4
         )
-        for shape, name in drawing.parts + drawing.patches:
+
+        def fill(shape: Array, name: str) -> None:
             if not self.bare:
                 cv2.fillPoly(
                     art, [pixels(shape)], (self.inks[name] * tint).clip(0, 255).tolist(), cv2.LINE_AA, 4
@@ -137,6 +155,13 @@ class Painter:
                 cv2.fillPoly(ink, [pixels(shape)], 0 if name == "egg" else 110, cv2.LINE_AA, 4)
             if name in ("egg", "paper", "glow", "frame", "dark") and (self.bare or self.border == "line"):
                 cv2.polylines(ink, [pixels(shape)], True, 255, 1, cv2.LINE_AA, 4)
+
+        for part in drawing.parts:
+            fill(*part)
+        for stamp in drawing.stamps:
+            self._print(art, ink, stamp, pixels(stamp.corners) / 16)
+        for patch in drawing.patches:
+            fill(*patch)
         rim = [pixels(np.array(outline.exterior.coords))]
         if self.border == "margin":
             cv2.polylines(art, rim, True, self.wood.tolist(), 4, cv2.LINE_AA, 4)
@@ -155,7 +180,7 @@ class Painter:
         return _mottled(rng, lined, self.mottle if rng.random() < 0.7 else self.mottle[[0, 1, 3, 2]])
 
 
-def surface(rng: Generator, size: int, pictures: list[Pixels]) -> Pixels:
+def surface(rng: Generator, size: int, pictures: Sequence[Pixels]) -> Pixels:
     """A square of wood, cloth, check, print or picture, for a table, a card or a wall."""
     form = rng.choice(["wood", "plain", "check", "print", "picture"], p=[0.34, 0.24, 0.12, 0.15, 0.15])
     if form == "picture" and pictures:

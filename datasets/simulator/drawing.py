@@ -7,7 +7,16 @@ import numpy as np
 import shapely
 from numpy.random import Generator
 
-from .box import Array
+from .box import Array, Pixels
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """A picture to print, with the name of the colour that it may be tinted in."""
+
+    picture: Pixels  # RGBA
+    corners: Array  # (3, 2) its top left, top right and bottom left
+    ink: str
 
 
 @dataclass
@@ -17,6 +26,7 @@ class Drawing:
     parts: list[tuple[Array, str]] = field(default_factory=list)
     patches: list[tuple[Array, str]] = field(default_factory=list)  # coloured, but no part of the outline
     lines: list[Array] = field(default_factory=list)
+    stamps: list[Stamp] = field(default_factory=list)
     notches: list[tuple[float, float, float]] = field(default_factory=list)
     rests: list[Array] = field(default_factory=list)
 

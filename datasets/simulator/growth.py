@@ -15,6 +15,7 @@ DECORATIONS = ("leaf", "shimenawa", "nest", "lantern")
 CLEARANCE = 2.6  # mm that two pieces keep apart, away from their contacts
 CONTACT_REACH = 15.0  # mm round a contact within which a piece may touch its support
 LOWEST = 22.0  # mm above the base that every piece stays
+TOUCH = 2.5  # mm under a nest within which a piece holds it
 TRIES = 12
 
 
@@ -37,7 +38,8 @@ class Growth:
         self._reach_out = rng.uniform(0.7, 2.2)
         self._stacking = rng.choice([0.08, 0.2, 0.45])
         self._chaining = rng.choice([0, 0.4, 0.85])
-        self._rope_roll = rng.choice([0.08, 0.2, 0.9], p=[0.6, 0.3, 0.1])
+        self._topping = rng.choice([0.1, 0.5, 0.85])  # how often a nest goes on a piece's highest point
+        self._rope_roll = rng.choice([0.03, 0.2, 0.9], p=[0.65, 0.28, 0.07])
         turn = rng.uniform(0, 2 * np.pi)
         for number, sheet in enumerate(box.of_kind("trunk")):
             self._add(Placed(sheet, np.zeros(3), np.array([level(turn + number * np.pi / 2), UP]), "trunk"))
@@ -158,17 +160,29 @@ class Growth:
         perch = self._pick(weights)
         if perch is None:
             return None
+        if self._rng.random() < self._topping:
+            perch = int(np.where(self._owners == self._owners[perch], self._perches[:, 2], 0).argmax())
         radius = np.sqrt(shape.outline.area / np.pi)
         offsets = self._perches - self._perches[perch]
         beside = (np.linalg.norm(offsets[:, :2], axis=1) < radius * 1.6) & (np.abs(offsets[:, 2]) < 5)
         partner = self._pick(weights * beside * (self._owners != self._owners[perch]))
         used = [perch] if partner is None or self._rng.random() < 0.25 else [perch, partner]
-        on = {self.placed[self._owners[i]].id: self._perches[i] for i in used}
         centre = self._perches[used].mean(axis=0) + np.r_[self._rng.normal(0, radius * 0.12, 2), 0]
-        centre[2] = self._perches[used, 2].max() + self.box.thickness / 2 + self._rng.uniform(0, 2)
-        turn = self._rng.uniform(0, 2 * np.pi)
+        # It comes down on the highest thing under it, and all that is then near its underside holds it.
+        below = np.linalg.norm(self._perches[:, :2] - centre[:2], axis=1) < radius * 0.85
+        below = np.flatnonzero(below & (offsets[:, 2] < radius))
+        if not len(below):
+            return None
+        below = below[np.argsort(-self._perches[below, 2], kind="stable")]
+        underside, on = self._perches[below[0], 2], dict[str, Array]()
+        for touching in below[self._perches[below, 2] > underside - TOUCH]:
+            if self.placed[self._owners[touching]].shape.kind == "nest":
+                return None
+            on.setdefault(self.placed[self._owners[touching]].id, self._perches[touching])
+        centre[2] = underside + self.box.thickness / 2
+        turn, tilt = self._rng.uniform(0, 2 * np.pi), self._rng.choice([0.01, 0.07])
         axes = np.array(
-            [unit(level(turn + quarter) + UP * self._rng.normal(0, 0.07)) for quarter in (0, np.pi / 2)]
+            [unit(level(turn + quarter) + UP * self._rng.normal(0, tilt)) for quarter in (0, np.pi / 2)]
         )
         return Placed(shape, centre - shape.centre @ axes, axes, name, tuple(on), tuple(on.values()))
 

@@ -1,5 +1,8 @@
 """Pieces unlike any that the simulator usually invents, so that long training does not learn its habits."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -36,12 +39,13 @@ def misshapen(rng: Generator, drawing: Drawing) -> Drawing:
         parts=[(moved(part), ink) for part, ink in drawing.parts],
         patches=[(moved(patch), ink) for patch, ink in patches],
         lines=[moved(line) for line in lines],
+        stamps=[replace(stamp, corners=moved(stamp.corners)) for stamp in drawing.stamps],
         notches=notches,
         rests=[moved(rest) for rest in drawing.rests],
     )
 
 
-def glaze(rng: Generator, bare: bool, pictures: list[Pixels]) -> Array:
+def glaze(rng: Generator, bare: bool, pictures: Sequence[Pixels]) -> Array:
     """Gains of about 1 that give flat paint the shading and texture of an illustration."""
     logs = np.log(surface(rng, 192, pictures) + np.float32(30))
     logs -= logs.mean(axis=(0, 1))

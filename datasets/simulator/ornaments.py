@@ -6,19 +6,24 @@ A function draws its style from `rng`, so that equal generators give one family 
 import numpy as np
 from numpy.random import Generator
 
+from .box import Array
 from .drawing import Drawing, arc, bar, blob, heading, mirrored, oval, stroke, turned
 
 
-def leaf(rng: Generator, length: float, slot_depth: float) -> Drawing:
-    drawing = Drawing(notches=[(0, slot_depth, -np.pi / 2)])
-    stem = slot_depth + rng.uniform(-3, 9)
-    stem_width = rng.uniform(6.5, 11)
-    drawing.parts.append(
-        (bar(-stem_width / 2, 0, stem_width / 2, stem + length * 0.3), rng.choice(["leaf", "leaf", "bark"]))
+def stem(rng: Generator, length: float, slot_depth: float) -> Drawing:
+    """The slotted foot of a leaf of that length."""
+    half, reach = rng.uniform(3.2, 6), slot_depth + rng.uniform(1, 9) + length * 0.3
+    return Drawing(
+        [(bar(-half, 0, half, reach), rng.choice(["leaf", "leaf", "bark"]))],
+        notches=[(0, slot_depth, -np.pi / 2)],
     )
-    form = rng.choice(["single", "spray", "fan", "cloud"], p=[0.58, 0.2, 0.1, 0.12])
+
+
+def leaf(rng: Generator, length: float, slot_depth: float) -> Drawing:
+    drawing, foot = stem(rng, length, slot_depth), slot_depth + rng.uniform(-3, 5)
+    form = rng.choice(["single", "spray", "fan", "cloud"], p=[0.45, 0.22, 0.18, 0.15])
     if form == "cloud":
-        centre = np.array([0, stem + length * 0.42])
+        centre = np.array([0, foot + length * 0.42])
         drawing.parts.append(
             (
                 blob(rng, length * 0.45, 0.25, rng.uniform(0, 0.1)) * (rng.uniform(0.9, 1.3), 1) + centre,
@@ -41,9 +46,9 @@ def leaf(rng: Generator, length: float, slot_depth: float) -> Drawing:
         size = length * (1 - 0.25 * abs(angle))
         rib = np.stack([curl * along**2, along], axis=1) * size
         width = profile * size * (2 if blades == 1 else 1.45)
-        blade = turned(stroke(rib, width), angle) + np.array([0, stem])
+        blade = turned(stroke(rib, width), angle) + np.array([0, foot])
         drawing.parts.append((blade, rng.choice(["leaf", "leaf", "leaf2"])))
-        rib = turned(rib, angle) + np.array([0, stem])
+        rib = turned(rib, angle) + np.array([0, foot])
         drawing.lines.append(rib[::5])
         if rng.random() < 0.3:
             drawing.patches.append((np.vstack([blade[:41], rib[::-1]]), "leaf2"))
@@ -53,34 +58,32 @@ def leaf(rng: Generator, length: float, slot_depth: float) -> Drawing:
     return drawing
 
 
-def _hook(drawing: Drawing, rng: Generator, gap: float, band: float, colour: str) -> float:
-    """Add a hook that rests on the origin, and return how far down its neck starts."""
-    radius = gap / 2 + band / 2
-    form = rng.choice(["question", "crook", "square"], p=[0.5, 0.3, 0.2])
-    centre = (0, -gap / 2)
+def _hook(rng: Generator, gap: float, band: float) -> Array:
+    """The path of a hook that rests on the origin, from its tip to its neck."""
+    radius, centre = gap / 2 + band / 2, (0, -gap / 2)
+    form = rng.choice(["question", "crook", "square"], p=[0.45, 0.3, 0.25])
     if form == "question":
-        path = arc(centre, radius, rng.uniform(2.7, 3.9), -np.pi / 2, 14)
-    elif form == "crook":
-        path = np.vstack([arc(centre, radius, rng.uniform(3, 3.6), 0), [[radius, -gap * 1.2], [0, -gap * 2]]])
-    else:
-        path = (
-            np.array([[-1, -1.3], [-1, 0.2], [-0.7, 0.4], [0.7, 0.4], [1, 0.2], [1, -2.2], [0, -2.9]])
-            * radius
-        )
-    drawing.parts.append((stroke(path, band), colour))
-    return float(-path[-1, 1])
+        return arc(centre, radius, rng.uniform(2.7, 4.2), -np.pi / 2, 14)
+    if form == "crook":
+        return np.vstack([arc(centre, radius, rng.uniform(3, 3.6), 0), [[radius, -gap * 1.2], [0, -gap * 2]]])
+    return np.array([[-1, -1.3], [-1, 0.2], [-0.7, 0.4], [0.7, 0.4], [1, 0.2], [1, -2.2], [0, -2.9]]) * radius
+
+
+def hanger(rng: Generator) -> tuple[Drawing, float, str]:
+    """A lantern's hook and neck; the height at which its body starts; and the colour of its frame."""
+    band, frame = rng.uniform(2, 4.5), rng.choice(["dark", "dark", "frame", "lantern", "rope"])
+    path = _hook(rng, rng.uniform(4.5, 14), band)
+    top = path[-1, 1] - rng.uniform(0, 10)
+    neck = bar(-band / 2, top - 4, band / 2, path[-1, 1] + band / 2)
+    return Drawing([(stroke(path, band), frame), (neck, frame)], rests=[np.zeros(2)]), top, frame
 
 
 def lantern(rng: Generator, height: float) -> Drawing:
-    drawing = Drawing(rests=[np.zeros(2)])
-    band, frame = rng.uniform(2, 4), rng.choice(["dark", "dark", "frame", "lantern"])
-    neck = _hook(drawing, rng, rng.uniform(4.5, 14), band, frame)
-    top = -neck - rng.uniform(0, 10)
-    drawing.parts.append((bar(-band / 2, top - 4, band / 2, -neck + band / 2), frame))
+    drawing, top, frame = hanger(rng)
     width, middle = height * rng.uniform(0.55, 1.15), top - height / 2
-    form = rng.choice(["paper", "sided", "roofed", "drop"], p=[0.55, 0.15, 0.2, 0.1])
+    form = rng.choice(["paper", "sided", "roofed", "drop"], p=[0.4, 0.22, 0.25, 0.13])
     if form == "paper":
-        body = oval((0, middle), width, height, rng.uniform(1.8, 4))
+        body = oval((0, middle), width, height, rng.uniform(1.4, 4))
     elif form == "drop":
         along = np.linspace(0, 1, 12)
         body = mirrored(top - along * height, np.sin(np.pi * along**1.5) * width / 2 + 2)
@@ -146,42 +149,65 @@ def nest(rng: Generator, width: float) -> Drawing:
             arc(rng.normal(0, 1, 2), radius * rng.uniform(0.62, 1), angle, angle + rng.uniform(0.5, 2), 6)
             * squash
         )
+    lay_eggs(drawing, rng, width)
+    return drawing
+
+
+def lay_eggs(drawing: Drawing, rng: Generator, width: float) -> None:
     eggs, size, first = rng.integers(1, 5), width * rng.uniform(0.17, 0.3), rng.uniform(0, 7)
     for angle in first + np.arange(eggs) * 2 * np.pi / eggs:
         egg = turned(oval((0, 0), size * 1.3, size, sides=12), rng.uniform(0, 7))
         drawing.patches.append((egg + heading(angle) * size * 0.7 * (eggs > 1), "egg"))
-    return drawing
+
+
+def rope(rng: Generator, span: float) -> tuple[Drawing, Array]:
+    """A shimenawa without charms, and the 41 points along its middle."""
+    drawing = Drawing(rests=[np.array([-span / 2, 0]), np.array([span / 2, 0])])
+    along, thin = np.linspace(-1, 1, 41), rng.uniform(2.6, 7)
+    sag, gap = span * rng.uniform(0.02, 0.26), rng.uniform(4, 14)
+    curve, end = 1 - np.abs(along) ** rng.uniform(1.5, 3.5), np.array([span / 2, 0])
+    ends = rng.choice(["curl", "hook", "plain", "knot"], p=[0.32, 0.3, 0.2, 0.18])
+    if ends in ("curl", "hook"):
+        band = min(thin * 0.8, 4.5)
+        if ends == "curl":
+            hook = arc((0, -gap / 2), (gap + band) / 2, rng.uniform(-1.3, 0.3), np.pi + 0.2) + end
+        else:
+            hook = _hook(rng, gap * 0.8, band) * (rng.choice([-1, 1]), 1) + end
+        path = np.stack([along * hook[-1, 0], hook[-1, 1] - sag * curve], axis=1)
+        tips = [stroke(hook, band), oval(hook[-1], band * 1.3, band * 1.3, sides=8)]
+    else:
+        beyond = 1 + rng.uniform(4, 10) / end[0]
+        path = np.stack(
+            [along * beyond * end[0], np.interp(along * beyond, along, -sag * curve) + thin / 2], axis=1
+        )
+        tips = [oval(path[-1] - (0, 2), thin * 1.5, thin * rng.uniform(1.6, 3), sides=10)] * int(
+            ends == "knot"
+        )
+    drawing.parts += [(tip * (side, 1), "rope") for tip in tips for side in (1, -1)]
+    widths = thin + rng.choice([0, 3, 8]) * rng.random() * (1 - along**2)
+    twist = max(1, round(rng.uniform(3.5, 9) / (span / 40)))
+    body = stroke(
+        path, widths * (1 + rng.choice([0, 0.15, 0.3]) * np.cos(np.arange(41) * np.pi / max(1, twist // 2)))
+    )
+    drawing.parts.append((body, "rope"))
+    slant = rng.integers(3)
+    drawing.lines += [np.array([body[at], body[81 - at - slant]]) for at in range(0, 39, twist)]
+    return drawing, path
+
+
+def charm_places(rng: Generator, path: Array) -> Array:
+    count = max(2, round(np.ptp(path[:, 0]) / rng.uniform(12, 42)))
+    return path[np.linspace(0, len(path) - 1, count + 2)[1:-1].astype(int)]
 
 
 def shimenawa(rng: Generator, span: float) -> Drawing:
-    drawing = Drawing(rests=[np.array([-span / 2, 0]), np.array([span / 2, 0])])
-    along = np.linspace(-1, 1, 41)
-    thin = rng.uniform(3, 7)
-    widths = thin + rng.choice([0, 3, 7]) * rng.random() * (1 - along**2)
-    sag, gap = span * rng.uniform(0.02, 0.26), rng.uniform(4, 14)
-    ends = rng.choice(["hook", "plain", "knot"], p=[0.55, 0.25, 0.2])
-    if ends == "hook":
-        radius = (gap + thin * 0.8) / 2
-        path = np.stack([along * (span / 2 - radius), -sag * (1 - along**2) - gap / 2 + 1], axis=1)
-        hook = stroke(arc((span / 2, -gap / 2), radius, np.pi + 0.2, rng.uniform(-1.3, 0.3)), thin * 0.8)
-        drawing.parts += [(hook, "rope"), (hook * (-1, 1), "rope")]
-    else:
-        beyond = 1 + rng.uniform(4, 10) / (span / 2)
-        path = np.stack(
-            [along * beyond * span / 2, -sag * (1 - np.minimum((along * beyond) ** 2, 1)) + thin / 2], axis=1
-        )
-        if ends == "knot":
-            knot = oval(path[-1] - (0, 2), thin * 1.5, thin * rng.uniform(1.6, 3), sides=10)
-            drawing.parts += [(knot, "rope"), (knot * (-1, 1), "rope")]
-    twist = rng.uniform(3.5, 8)
-    band = stroke(path, widths * (1 + rng.choice([0, 0.15]) * np.cos(np.arange(41) * np.pi)))
-    charms = max(2, round(span / rng.uniform(17, 42)))
-    drop, charm_width = rng.uniform(10, 28), rng.uniform(4, 8)
+    drawing, path = rope(rng, span)
+    drop, charm_width = rng.uniform(7, 28), rng.uniform(4, 10)
     forms = [["zigzag"], ["zigzag"], ["zigzag", "tassel"], ["tassel"], ["strip"], []][
         rng.choice(6, p=[0.25, 0.2, 0.35, 0.08, 0.08, 0.04])
     ]
     steps = rng.integers(2, 5)
-    for number, at in enumerate(np.linspace(0, 40, charms + 2)[1:-1].astype(int) if forms else []):
+    for number, at in enumerate(charm_places(rng, path) if forms else []):
         form = forms[number % len(forms)]
         if form == "zigzag":
             lean = rng.choice([0.0, 0.35])
@@ -194,7 +220,7 @@ def shimenawa(rng: Generator, span: float) -> Drawing:
                     -drop * step / steps,
                 )
                 fold[:, 0] += (fold[:, 1] - fold[:, 1].mean()) * 0.35
-                drawing.parts.append((fold + path[at], "paper"))
+                drawing.parts.append((fold + at, "paper"))
         else:
             half = (
                 np.array([1.5, 2, charm_width * 0.7])
@@ -203,13 +229,10 @@ def shimenawa(rng: Generator, span: float) -> Drawing:
             )
             drawing.parts.append(
                 (
-                    mirrored(np.array([0, -0.4, -0.9]) * drop, half) + path[at],
+                    mirrored(np.array([0, -0.4, -0.9]) * drop, half) + at,
                     "rope" if form == "tassel" else "paper",
                 )
             )
-    drawing.parts.append((band, "rope"))
-    stride = max(1, round(twist / (span / 40)))
-    drawing.lines += [np.array([band[at], band[80 - at]]) for at in range(0, 40, stride)]
     return drawing
 
 

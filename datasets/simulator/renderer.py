@@ -1,5 +1,6 @@
 """Draw placed cut-outs with OpenGL. Mesa's software driver is enough."""
 
+import sys
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
@@ -25,16 +26,29 @@ flat in float owner; out vec4 colour; void main() { colour = vec4(owner / 255.0)
 
 @dataclass(frozen=True)
 class Camera:
-    """A pinhole camera. Its frame has x right, y down and z forward; `focal` is in pixels."""
+    """Its frame has x right, y down and z forward; `focal` is in pixels."""
 
     rotation: Array
     eye: Array
     focal: float
     size: tuple[int, int]
+    distortion: float = 0  # radial: the share by which a point at 45 degrees moves outwards
 
     def project(self, points: Array) -> Array:
         seen = (points - self.eye) @ self.rotation.T
-        return seen[..., :2] / seen[..., 2:] * self.focal + np.array(self.size) / 2
+        flat = seen[..., :2] / seen[..., 2:]
+        bent = flat * (1 + self.distortion * np.square(flat).sum(axis=-1, keepdims=True))
+        return bent * self.focal + np.array(self.size) / 2
+
+    def distort(self, picture: Pixels, interpolation: int) -> Pixels:
+        """What this lens makes of a pinhole's picture."""
+        middle = (np.array(self.size) - 1) / 2
+        intrinsics = np.array([[self.focal, 0, middle[0]], [0, self.focal, middle[1]], [0, 0, 1]])
+        inverse = np.array([-self.distortion, 3 * self.distortion**2, 0, 0])
+        maps = cv2.initUndistortRectifyMap(
+            intrinsics, inverse, np.eye(3), intrinsics, self.size, cv2.CV_32FC1
+        )
+        return np.asarray(cv2.remap(picture, *maps, interpolation, borderMode=cv2.BORDER_REPLICATE), np.uint8)
 
     def clip_matrix(self, near: float = 40, far: float = 6000) -> Array:
         frustum = np.diag(
@@ -95,13 +109,17 @@ class Renderer:
     """Holds one OpenGL context. `stage` a scene, then `draw` it through any number of cameras."""
 
     def __init__(self) -> None:
+        # Linux draws through EGL, which needs no screen. macOS and Windows have one OpenGL each.
+        backend: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
         try:
-            self._gl = moderngl.create_context(standalone=True, backend="egl")  # type: ignore[arg-type]
+            self._gl = moderngl.create_context(standalone=True, **backend)
         except Exception as error:  # moderngl raises a bare Exception
-            raise InputError(
-                f"The simulator needs OpenGL through EGL ({error}). On Debian or Ubuntu, run: "
-                "apt-get install libegl1 libgl1 libgl1-mesa-dri libegl-mesa0"
-            ) from error
+            advice = "Update the graphics driver."
+            if backend:
+                advice = (
+                    "On Debian or Ubuntu, run: apt-get install libegl1 libgl1 libgl1-mesa-dri libegl-mesa0"
+                )
+            raise InputError(f"The simulator needs OpenGL 3.3 ({error}). {advice}") from error
         self._gl.enable(moderngl.DEPTH_TEST)
         vertex, fragment = (
             files(__package__).joinpath(f"scene.{stage}.glsl").read_text() for stage in ("vert", "frag")
@@ -168,7 +186,7 @@ class Renderer:
         self._flat["camera"].write(sun.T.astype("f4").tobytes())
         self._outlines.render()
         depth.use(1)
-        sun[2, 3] -= 1.3 * SHADOW_REACH / side * 2 / 1200  # keeps a surface out of its own shadow
+        sun[2, 3] -= 2.2 * SHADOW_REACH / side * 2 / 1200  # keeps a surface out of its own shadow
         for name, value in (
             ("sun", sun.T),
             ("light_directions", directions),
@@ -177,7 +195,7 @@ class Renderer:
             ("dapple", rng.normal(0, 0.02, 3)),
         ):
             self._lit[name].write(np.asarray(value, "f4").tobytes())
-        self._lit["gloss"], self._lit["softness"] = rng.uniform(0, 0.65) ** 3, 0.6 / side
+        self._lit["gloss"], self._lit["softness"] = rng.uniform(0, 0.8) ** 3, rng.uniform(0.5, 2) / side
 
     def draw(self, camera: Camera, room: Pixels) -> tuple[Pixels, Pixels]:
         """The RGB picture against the backdrop `room`, and the number from 1 of the piece at each pixel."""
@@ -207,4 +225,9 @@ class Renderer:
         plain.use()
         plain.clear()
         self._outlines.render()
-        return np.asarray(picture, np.uint8), read()[..., 0]
+        owners = np.ascontiguousarray(read()[..., 0])
+        if not camera.distortion:
+            return np.asarray(picture, np.uint8), owners
+        return camera.distort(np.asarray(picture, np.uint8), cv2.INTER_CUBIC), camera.distort(
+            owners, cv2.INTER_NEAREST
+        )

@@ -3,30 +3,35 @@
 import json
 import multiprocessing
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
+import av
 import cv2
 import numpy as np
+from numpy.random import Generator
 
 from ...system.files import write_whole
-from ...vision.detection.layout import KINDS
+from ...system.packages import NpmPackage
 from ...vision.inputs.images import load_photo
 from .art import surface
-from .box import Box, Pixels
+from .artwork import artist_in
+from .box import Array, Box, Pixels
 from .growth import grow
 from .invention import invent_box
-from .photography import backdrop, develop, walk_around
+from .photography import backdrop, develop, smeared, walk_around
 from .renderer import Renderer
+from .splits import split_of
 from .table import lay_table
 from .truth import label_photo, landmarks, sheets_by_piece
+from .yolo_labels import write_yolo_labels
 
 SCENE_FORMAT = 1
-LEAST_SEEN = 0.15  # the share of a piece that must show for it to get a YOLO label
+FRAMES, FRAME_RATE = 72, 6
+SHAKE = 0.004  # the usual blur in a frame, along each axis, as a share of the long side
 
 
 @dataclass(frozen=True)
@@ -39,10 +44,12 @@ class Recipe:
     empty_share: float = 0.0
     backgrounds: tuple[Path, ...] = ()
     box: Box | None = None
-    odd_share: float = 0.0  # of the boxes
+    artwork: bool = False  # whether the artists of the seed's split draw the boxes
+    model_layout: bool = False  # YOLO labels for points as well as pieces
+    video: bool = False  # a clip of a walk round the tree, in place of photos and their labels
 
 
-_renderer = cache(Renderer)
+_renderer, _archive = cache(Renderer), cache(NpmPackage.fetch)
 
 
 @cache
@@ -50,29 +57,30 @@ def _pictures(paths: tuple[Path, ...]) -> list[Pixels]:
     return [load_photo(path).pixels for path in paths]
 
 
-def _yolo_lines(pieces: dict[str, Any], size: tuple[int, int]) -> str:
-    lines = []
-    for piece in pieces.values():
-        if piece["seen"] < LEAST_SEEN:
-            continue
-        corners = np.clip(np.reshape(piece["box"], (2, 2)) / size, 0, 1)
-        numbers = [*corners.mean(axis=0), *(corners[1] - corners[0])]
-        for point, seen in zip(np.array(piece["points"]) / size, [True, *piece["ends_seen"]], strict=True):
-            numbers += [*point, 1 + seen] if point.min() >= 0 and point.max() <= 1 else [0, 0, 0]
-        lines.append(
-            " ".join([str(KINDS.index(piece["kind"])), *(f"{number:.5g}" for number in numbers)]) + "\n"
+def _film(rng: Generator, path: Path, cloud: Array, long_side: int, pictures: Sequence[Pixels]) -> None:
+    """One walk round the staged tree, with the blur of a shaking hand."""
+    cameras = walk_around(rng, cloud, FRAMES, long_side // 8 * 8, filmed=True)
+    (width, height), room = cameras[0].size, backdrop(rng, cameras[0].size, pictures)
+    with av.open(str(path), "w") as clip:
+        stream = clip.add_stream(
+            "libx264", FRAME_RATE, {"preset": "veryfast", "crf": "20"}, width=width, height=height
         )
-    return "".join(lines)
+        for number, camera in enumerate(cameras):
+            picture = _renderer().draw(camera, np.roll(room, number * width // 12, axis=1))[0]
+            frame = av.VideoFrame.from_ndarray(smeared(picture, rng.normal(0, SHAKE * long_side, 2)), "rgb24")
+            clip.mux(stream.encode(frame))
+        clip.mux(stream.encode())
 
 
 def render_tree(out: Path, recipe: Recipe, seed: int) -> Path:
     """Write one tree's photos and labels, unless they are there already, and return its folder."""
-    folder, labels = (out / part / f"tree-{seed:06}" for part in ("images", "labels"))
+    folder = out / "images" / f"tree-{seed:06}"
     if (folder / "scene.json").exists():
         return folder
     rng, pictures = np.random.default_rng(seed), _pictures(recipe.backgrounds)
-    odd = np.random.default_rng([seed, 2]).random() < recipe.odd_share
-    box = invent_box(rng, recipe.bare, pictures if odd else None)
+    packages = split_of(seed).packages
+    artist = artist_in(_archive(packages[seed % len(packages)])) if recipe.artwork else None
+    box = invent_box(rng, recipe.bare, pictures, artist)
     if recipe.box:
         own_kinds = {shape.kind for shape in recipe.box.shapes}
         box = replace(
@@ -80,15 +88,18 @@ def render_tree(out: Path, recipe: Recipe, seed: int) -> Path:
         )
     with_tree = rng.random() >= recipe.empty_share
     growth = grow(rng, box)
-    clutter, table = lay_table(rng, box, pictures, with_tree)
+    clutter, table = lay_table(rng, box, pictures, with_tree, artist)
     _renderer().stage(
         rng, box, (growth.placed if with_tree else []) + clutter, table, surface(rng, 512, pictures)
     )
-    for made in (folder, labels):
-        made.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     cloud = np.vstack([piece.cloud[::6] for piece in growth.placed])
     photos = {}
-    for number, camera in enumerate(walk_around(rng, cloud, recipe.photos, recipe.long_side), 1):
+    if recipe.video:
+        _film(rng, folder / "walk.mp4", cloud, recipe.long_side, pictures)
+    for number, camera in enumerate(
+        walk_around(rng, cloud, 0 if recipe.video else recipe.photos, recipe.long_side), 1
+    ):
         room = backdrop(rng, camera.size, pictures)
         picture, owners = _renderer().draw(camera, room)
         truth = label_photo(growth, camera, owners) if with_tree else {"pieces": {}, "free_trunk_notches": []}
@@ -96,8 +107,12 @@ def render_tree(out: Path, recipe: Recipe, seed: int) -> Path:
         (folder / f"{name}.jpg").write_bytes(
             develop(rng, picture if with_tree or rng.random() < 0.6 else room)
         )
-        (labels / f"{name}.txt").write_text(_yolo_lines(truth["pieces"], camera.size))
-        pose = {"rotation": camera.rotation.tolist(), "eye": camera.eye.tolist(), "focal": camera.focal}
+        pose = {
+            "rotation": camera.rotation.tolist(),
+            "eye": camera.eye.tolist(),
+            "focal": camera.focal,
+            "distortion": camera.distortion,
+        }
         photos[f"{name}.jpg"] = {"size": camera.size, "camera": pose, **truth}
     places = {name: landmarks(sheets).round(2).tolist() for name, sheets in sheets_by_piece(growth).items()}
     if with_tree:
@@ -123,24 +138,12 @@ def synthesise(out: Path, recipe: Recipe, seeds: range, workers: int | None = No
 
     Only workers render: Mesa and PyTorch's Triton each bring an LLVM, and crash in one process.
     """
+    for split in {split_of(seeds[0]), split_of(seeds[-1])} if recipe.artwork else ():
+        for package in split.packages:
+            package.fetch()
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), one_thread) as pool:
         try:
             yield from pool.map(partial(render_tree, out, recipe), seeds)
         finally:
             pool.shutdown(cancel_futures=True)
-    trees = sorted(path.parent for path in out.glob("images/*/scene.json"))
-    held_back = trees[::10]
-    for split, folders in (
-        ("train", [tree for tree in trees if tree not in held_back] or trees),
-        ("val", held_back),
-    ):
-        photos = [
-            f"./{photo.relative_to(out).as_posix()}\n"
-            for tree in folders
-            for photo in sorted(tree.glob("*.jpg"))
-        ]
-        (out / f"{split}.txt").write_text("".join(photos))
-    (out / "data.yaml").write_text(
-        "train: train.txt\nval: val.txt\nkpt_shape: [3, 3]\nflip_idx: [0, 1, 2]\n"
-        f"names: [{', '.join(KINDS)}]\n"
-    )
+    write_yolo_labels(out, recipe.model_layout)

@@ -1,10 +1,13 @@
 """What surrounds a tree and must not count: the base, the torii, reserve piles, cards and crockery."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import shapely
 from numpy.random import Generator
 
 from .art import surface
+from .artwork import Artist
 from .box import Array, Box, Pixels, Shape
 from .drawing import bar, blob, oval, stroke, wander
 from .growth import DECORATIONS
@@ -41,8 +44,18 @@ def _stranger(rng: Generator) -> shapely.Polygon:
     return max(shapely.get_parts(whole), key=lambda part: part.area)
 
 
+def _bystander(rng: Generator, artist: Artist, least: float, most: float) -> Shape:
+    """A hand, a person or a house plant, between those heights, standing on the origin."""
+    motif, height = artist.draw(rng, "bystander"), rng.uniform(least, most)
+    outline = shapely.Polygon((motif.outline + np.array([0, 0.5])) * (motif.aspect * height, height)).buffer(
+        1, quad_segs=1
+    )
+    art = np.where(motif.picture[..., 3:] > 127, motif.picture[..., :3] * rng.uniform(0.5, 1, 3) ** 0.5, 60)
+    return Shape("thing", max(shapely.get_parts(outline), key=lambda part: part.area), art.astype(np.uint8))
+
+
 def lay_table(
-    rng: Generator, box: Box, pictures: list[Pixels], with_tree: bool
+    rng: Generator, box: Box, pictures: Sequence[Pixels], with_tree: bool, artist: Artist | None = None
 ) -> tuple[list[Placed], float]:
     """The things on the table, and the height of the table's top: the base's top is at 0."""
 
@@ -70,7 +83,7 @@ def lay_table(
                 things.append(Placed(shape, things[-1].origin, np.array([things[-1].normal, UP])))
     for kind in ("twig", *DECORATIONS):
         pile, scatter = somewhere(radius + 30, 330), rng.uniform(8, 45)
-        for layer in range(rng.choice([0, 1, 3, 6])):
+        for layer in range(rng.choice([0, 1, 3, 6, 9])):
             shape = box.of_kind(kind)[rng.integers(len(box.of_kind(kind)))]
             things.append(
                 _flat(
@@ -105,4 +118,11 @@ def lay_table(
     for _ in range(rng.choice([0, 0, 0, 1]) if with_tree else rng.integers(0, 5)):
         spot = somewhere(380, 600) if with_tree else somewhere(0, 200)
         things.append(_standing(rng, thing(_stranger(rng)), spot + UP * table, rng.uniform(1, 25)))
+    while artist and rng.random() < 0.55:
+        if rng.random() < 0.5:
+            things.append(_standing(rng, _bystander(rng, artist, 250, 550), somewhere(620, 850) + UP * table))
+        else:
+            things.append(
+                _flat(rng, _bystander(rng, artist, 90, 190), somewhere(radius + 110, 400), table + 10, 16)
+            )
     return things, table

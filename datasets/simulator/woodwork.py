@@ -22,25 +22,36 @@ class Woodwork:
     knob: float  # how much the wood swells round a notch; 0 is a square cut
     thorns: float
     angled_root: bool
+    roughness: float  # of the bark's outline, as a share of a limb's width
+    belly: float  # how much wider a twig is at its middle
+    side_share: float  # of a twig's notches are cut in its side or on a stub, whatever its limbs
 
     @classmethod
     def invent(cls, rng: Generator) -> "Woodwork":
-        tip_width = rng.uniform(6, 10.5)
+        tip_width = rng.uniform(6, 12)
         return cls(
             slot_depth=rng.uniform(3.5, 9),
             tip_width=tip_width,
             root_width=tip_width * rng.uniform(1, 1.6),
-            bend=rng.uniform(0.05, 0.7),
+            bend=rng.uniform(0.05, 0.85),
             limb_share=rng.choice([0.02, 0.12, 0.22, 0.3, 0.4], p=[0.12, 0.15, 0.25, 0.28, 0.2]),
             limb_angle=rng.uniform(0.55, 1.2),
             knob=rng.choice([0, 1, rng.uniform(1, 1.5)]),
             thorns=rng.choice([0, 0, 1, 3]),
             angled_root=rng.random() < 0.12,
+            roughness=rng.choice([0, 0, 0.08, 0.16]),
+            belly=rng.choice([0, 0, rng.uniform(0, 0.8)]),
+            side_share=rng.choice([0, 0.4, 1], p=[0.55, 0.3, 0.15]),
         )
 
 
-def _limb(drawing: Drawing, rng: Generator, path: Array, widths: Array) -> None:
-    drawing.parts.append((stroke(path, widths), "bark"))
+def _limb(drawing: Drawing, rng: Generator, style: Woodwork, path: Array, widths: Array) -> None:
+    bark = (
+        rng.normal(0, style.roughness, (2 * len(path), 2))
+        * min(widths.mean(), 14)
+        * np.tile(np.r_[0, [1] * 11, 0], 2)[:, None]
+    )
+    drawing.parts.append((stroke(path, widths) + bark, "bark"))
     for _ in range(int(widths[0] / 4) + 1):
         first = rng.integers(0, 7)
         drawing.lines.append(
@@ -66,7 +77,7 @@ def _fork(
     drawing: Drawing, rng: Generator, style: Woodwork, start: Array, angle: float, reach: float, width: float
 ) -> None:
     path, angles = wander(rng, start, angle, reach, style.bend * min(1, reach / 40))
-    _limb(drawing, rng, path, np.linspace(width, style.tip_width, 13))
+    _limb(drawing, rng, style, path, np.linspace(width, style.tip_width, 13))
     _notch(drawing, style, path[-1], angles[-1], style.tip_width)
 
 
@@ -74,8 +85,10 @@ def twig(rng: Generator, style: Woodwork, length: float, notches: int) -> Drawin
     """A twig with its own slot and `notches` more."""
     drawing = Drawing()
     path, angles = wander(rng, np.zeros(2), np.pi / 2, length, style.bend)
-    widths = np.linspace(style.root_width, style.tip_width, 13)
-    _limb(drawing, rng, path, widths)
+    widths = np.linspace(style.root_width, style.tip_width, 13) * (
+        1 + style.belly * np.sin(np.linspace(0, np.pi, 13))
+    )
+    _limb(drawing, rng, style, path, widths)
     if style.angled_root:
         root_angle = -np.pi / 2 + rng.choice([-1, 1]) * rng.uniform(0.6, 1.5)
         drawing.parts.append((oval(path[0], style.root_width * 1.3, style.root_width * 1.3), "bark"))
@@ -97,13 +110,18 @@ def twig(rng: Generator, style: Woodwork, length: float, notches: int) -> Drawin
     side = rng.choice([-1, 1])
     for number in range(notches):
         at = int(3 + 7 * (number + rng.uniform(0.2, 0.8)) / notches)
-        angle = (
-            max(style.limb_angle + rng.normal(0, 0.17), 0.45)
-            if style.limb_share > 0.1
-            else rng.uniform(1, 1.6)
+        share = rng.uniform(-0.04, 0.06) if rng.random() < style.side_share else style.limb_share
+        angle = max(style.limb_angle + rng.normal(0, 0.17), 0.45) if share > 0.1 else rng.uniform(0.8, 1.6)
+        reach = max(length * share * rng.uniform(0.7, 1.3), -3) + widths[at] / 2 + style.slot_depth * 0.8
+        _fork(
+            drawing,
+            rng,
+            style,
+            path[at],
+            angles[at] + side * angle,
+            reach,
+            min(widths[at], style.root_width) * 0.95,
         )
-        reach = length * style.limb_share * rng.uniform(0.7, 1.3) + widths[at] / 2 + style.slot_depth * 0.8
-        _fork(drawing, rng, style, path[at], angles[at] + side * angle, reach, widths[at] * 0.95)
         side = -side if rng.random() < 0.85 else side
     for at in rng.integers(2, 11, rng.poisson(style.thorns)):
         thorn, _ = wander(rng, path[at], angles[at] + rng.choice([-1, 1]), rng.uniform(9, 20), style.bend)
@@ -121,7 +139,7 @@ def trunk(rng: Generator, style: Woodwork, height: float, width: float, notches:
     widths = np.linspace(width, top_width, 13) + width * rng.uniform(0.1, 1.5) * np.exp(
         -along * rng.uniform(6, 14)
     )
-    _limb(drawing, rng, path, widths)
+    _limb(drawing, rng, style, path, widths)
     body = drawing.parts[0][0]
     body[[0, -1], 1] = 0
     if crown:

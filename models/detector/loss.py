@@ -64,6 +64,11 @@ def losses(output: dict[str, Tensor], target: dict[str, Tensor]) -> dict[str, Te
         ).sum()
         / scale
         * 0.1,
-        "boxes": (side_error * weights[:, at.CENTRE]).sum() / scale * 0.6,
+        "boxes": (
+            side_error
+            * torch.where(weights[:, at.CENTRE] > 0, weights[:, at.CENTRE], weights[:, at.POINT] * 0.2)
+        ).sum()
+        / scale
+        * 0.6,
         "holders": (sort_error.sum(1) * sorts.sum(1)).sum() / scale * 0.4,
     }

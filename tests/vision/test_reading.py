@@ -82,15 +82,16 @@ def test_three_photos_a_third_of_the_way_apart_are_joined(rendered):
 
 def test_three_photos_that_each_miss_some_pieces_are_joined_and_trusted(rendered):
     rng, patchy = np.random.default_rng(0), []
-    for prediction in predictions(rendered[0], 4):
+    fullest = max(rendered, key=lambda folder: len(GroundTruth(folder).tree.pieces))
+    for prediction in predictions(fullest, 4):
         scores = prediction.maps.scores.copy()
         found = prediction.detections
         for label, row, column, _ in zip(found.labels, *prediction.maps.cells(found.points), strict=True):
-            if rng.random() < 0.35 and label not in (TRUNK, FOOT):
+            if rng.random() < 0.6 and label not in (TRUNK, FOOT):
                 scores[max(row - 3, 0) : row + 4, max(column - 3, 0) : column + 4, label] = 0
         patchy.append(replace(prediction, maps=replace(prediction.maps, scores=scores)))
     scene = reconstruct_scene(patchy)
-    assert GroundTruth(rendered[0]).camera_errors(scene.predictions, scene.cameras) == pytest.approx(
+    assert GroundTruth(fullest).camera_errors(scene.predictions, scene.cameras) == pytest.approx(
         [0, 0, 0], abs=3
     )
     assert np.median(scene.fits) < LEAST_FIT

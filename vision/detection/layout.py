@@ -31,7 +31,18 @@ END_CLASSES = {
 CENTRE, FIRST_END, SECOND_END, POINT, OWNER, HOLDER_TWIG, HOLDER_JOINT, HOLDER_DECORATION, HOLDER_TRUNK = (
     range(9)
 )
-KEYPOINTS = 9
+KEYPOINT_NAMES = (
+    "centre",
+    "first end",
+    "second end",
+    "point",
+    "owner",
+    "holder twig",
+    "holder joint",
+    "holder decoration",
+    "holder trunk",
+)
+KEYPOINTS = len(KEYPOINT_NAMES)
 # The confidences of these three are the probabilities of each sort of holder. Every other keypoint's
 # confidence c gives its expected error: ERROR_UNIT * (1 - c) / c pixels.
 HOLDERS = (HOLDER_TWIG, HOLDER_DECORATION, HOLDER_TRUNK)
