@@ -1,7 +1,8 @@
 """`kunugi serve`, and how either page is started."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,14 +38,30 @@ def serve(
     from ..web.table.routes import table_app
 
     folder = (data or platformdirs.user_data_path("kunugi", appauthor=False)).absolute()
-    server = open_server(
-        lambda reader: table_app(folder / "games", folder / "photos", reader), model, host, port
-    )
-    announce(server)
-    if not server.phone_addresses:
-        typer.echo("No phone can reach this address. For that, join a network and leave out --host.")
-    typer.echo(f"Games are kept in {folder}. Press Ctrl+C to stop.")
-    run(server)
+    with _alone_in(folder):
+        server = open_server(
+            lambda reader: table_app(folder / "games", folder / "photos", reader), model, host, port
+        )
+        announce(server)
+        if not server.phone_addresses:
+            typer.echo("No phone can reach this address. For that, join a network and leave out --host.")
+        typer.echo(f"Games are kept in {folder}. Press Ctrl+C to stop.")
+        run(server)
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Two servers would overwrite each other's changes. The system frees the lock of one that is killed."""
+    from filelock import FileLock, Timeout
+
+    with reporting_bad_input():
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(folder / ".lock", timeout=0).acquire()
+        except Timeout:
+            fail(f"Another Kunugi is already serving the games in {folder}. Use its page, or stop it first.")
+    with held:
+        yield
 
 
 def open_server(
@@ -83,7 +100,5 @@ def announce(server: "Server") -> None:
 
 
 def run(server: "Server") -> None:
-    from contextlib import suppress
-
     with suppress(KeyboardInterrupt):
         server.run()

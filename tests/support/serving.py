@@ -4,7 +4,7 @@ import shutil
 from contextlib import contextmanager
 
 import httpx
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from scripted import CARDS, READER, photo
 
 from kunugi.web.server.guard import UPLOAD
@@ -14,6 +14,8 @@ from kunugi.web.table.store import new_id
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 LAPTOP = {"viewport": {"width": 1366, "height": 800}}
+
+expect.set_options(timeout=20_000)
 
 
 def table_server(folder, reader=READER):
@@ -52,8 +54,8 @@ class Table:
             self.upload(f"{bearing}.jpg", photo(bearing)).raise_for_status()
         return self.read()
 
-    def try_edit(self, op, **fields):
-        request = {"tree_revision": self.game["tree_revision"], "edit": {"op": op, **fields}}
+    def try_edit(self, op, screen=None, **fields):
+        request = {"edit": {"op": op, **fields}, "screen": screen, "reading": self.game["reading"]}
         return self.client.post(f"{self.path}/edits", json=request)
 
     def edit(self, op, **fields):
@@ -90,3 +92,28 @@ def visit(browser, address, **device):
             yield page
         finally:
             assert faults == []
+
+
+def press(page, *names):
+    """By keyboard, since the page takes two quick taps on one spot for one."""
+    for name in names:
+        page.get_by_role("button", name=name, exact=True).first.and_(page.locator(":enabled")).press("Enter")
+
+
+def step(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name).press("Enter")
+    expect(page.locator(f"main.{name.lower()}")).to_be_visible()
+
+
+def expect_total(page, total):
+    expect(page.locator(".tally")).to_have_text(f"{total} / 20")
+
+
+def file_of(name, content):
+    return {"name": name, "mimeType": "image/jpeg", "buffer": content}
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        page.get_by_role("link", name=label).press("Enter")
+    return started.value

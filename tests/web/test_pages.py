@@ -2,17 +2,32 @@
 
 import io
 import re
+from dataclasses import replace
+from datetime import date
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from scripted import photo, photo_of_no_tree
-from serving import LAPTOP, PHONE, Table, chromium, client_of, table_server, visit
+from scripted import TREE, ScriptedReader, look, photo, photo_of_no_tree, read
+from serving import (
+    LAPTOP,
+    PHONE,
+    Table,
+    chromium,
+    client_of,
+    download,
+    expect_total,
+    file_of,
+    press,
+    step,
+    table_server,
+    visit,
+)
 
 from kunugi.scoring import load_tree, score
+from kunugi.scoring.doubts import Doubt, Option
 
 HAND = ["Lighting Tree", "Green Tree", "Singing Tree", "Hallowed Tree", "Colossus Tree"]
-expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
@@ -33,29 +48,6 @@ def table(server):
         yield Table(client)
 
 
-def press(page, *names):
-    for name in names:
-        page.get_by_role("button", name=name, exact=True).first.press("Enter")
-
-
-def step(page, name):
-    page.get_by_role("navigation").get_by_role("link", name=name).click()
-
-
-def expect_total(page, total):
-    expect(page.locator(".tally")).to_have_text(f"{total} / 20")
-
-
-def file_of(name, content):
-    return {"name": name, "mimeType": "image/jpeg", "buffer": content}
-
-
-def download(page, label):
-    with page.expect_download() as started:
-        page.get_by_role("link", name=label).click()
-    return started.value
-
-
 def fits_the_screen(page):
     return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
@@ -67,7 +59,7 @@ def test_a_game_from_the_cards_to_the_saved_sheet(browser, server, tmp_path):
             page.get_by_role("checkbox", name=card).check()
         page.get_by_role("checkbox", name="Museum Tree").click()
         expect(page.get_by_role("checkbox", name="Museum Tree")).not_to_be_checked()
-        page.get_by_role("link", name="Take the photos").click()
+        page.get_by_role("link", name="Take the photos").press("Enter")
 
         with page.expect_file_chooser() as camera:
             press(page, "Take a photo")
@@ -78,14 +70,15 @@ def test_a_game_from_the_cards_to_the_saved_sheet(browser, server, tmp_path):
         expect(page.get_by_role("img", name="6 of 6 sides photographed")).to_be_visible()
         assert fits_the_screen(page)
 
-        page.get_by_role("link", name="See the score").click()
+        page.get_by_role("link", name="See the score").press("Enter")
         expect(page.get_by_role("heading", name="Young sapling")).to_be_visible()
         expect(page.get_by_text("Could be 4 to 7")).to_be_visible()
         expect(page.locator(".condition")).to_have_count(15)
         expect(page.locator(".condition", has_text="unsure")).to_have_count(2)
-        page.get_by_role("button", name="4 leaves on last twigs").click()
+        page.locator(".condition", has_text="4 leaves on last twigs").click()
+        viewer = page.locator(".split > .viewer")
         for pane in (".photo-view", ".tree-view"):
-            lit = page.locator(f".viewer {pane} .lit")
+            lit = viewer.locator(f"{pane} .lit")
             expect(lit).to_have_count(4)
             assert {one.get_attribute("data-piece") for one in lit.all()} == {
                 "leaf2",
@@ -93,18 +86,20 @@ def test_a_game_from_the_cards_to_the_saved_sheet(browser, server, tmp_path):
                 "leaf4",
                 "leaf5",
             }
-            press(page, "3D")
-        leaf = page.locator(".tree-view [data-piece=leaf2]")
+            viewer.get_by_role("button", name="3D", pressed=pane == ".tree-view").press("Enter")
+        viewer.get_by_role("button", name="3D").press("Enter")
+        leaf = viewer.locator(".tree-view [data-piece=leaf2]")
         before = leaf.inner_html()
-        page.locator(".tree-view").press("ArrowRight")
+        viewer.locator(".tree-view").press("ArrowRight")
         assert leaf.inner_html() != before
         assert fits_the_screen(page)
 
-        expect(page.get_by_role("heading", name="Is leaf 7 really a leaf")).to_be_visible()
-        expect(page.locator(".question .photo-view .lit")).to_have_attribute("data-piece", "leaf7")
-        press(page, "No")
+        expect(page.get_by_role("heading", name="How many leaves are on the tree?")).to_be_visible()
+        expect(page.locator(".question .photo-view .name-tag")).to_have_text(list("1234567"))
+        press(page, "6")
         expect_total(page, 5)
-        press(page, "Shimenawa 1")
+        expect(page.get_by_role("heading", name="Does a lantern hang from a shimenawa?")).to_be_visible()
+        press(page, "Yes")
         expect(page.locator(".question")).to_be_hidden()
 
         step(page, "Fix")
@@ -123,6 +118,8 @@ def test_a_game_from_the_cards_to_the_saved_sheet(browser, server, tmp_path):
         expect(page.locator(".name")).to_have_text("<b>Zoë's</b> tree")
         tree = load_tree(download(page, "Save the tree file").path())
         assert score(tree, HAND).total == 7
+        saved = download(page, "Save the whole game")
+        saved.save_as(tmp_path / saved.suggested_filename)
         sheet = download(page, "Save the score sheet")
         assert sheet.suggested_filename == "b-Zoë-s-b-tree.html"
         sheet.save_as(tmp_path / "sheet.html")
@@ -131,11 +128,16 @@ def test_a_game_from_the_cards_to_the_saved_sheet(browser, server, tmp_path):
         expect(page.get_by_role("listitem")).to_contain_text("<b>Zoë's</b> treeYoung sapling")
         press(page, "Delete <b>Zoë's</b> tree", "Delete")
         expect(page.get_by_role("listitem")).to_have_count(0)
-    assert list((tmp_path / "games").iterdir()) == []
+        assert list((tmp_path / "games").iterdir()) == []
+
+        page.set_input_files("#saved-game", tmp_path / "b-Zoë-s-b-tree.kunugi")
+        expect_total(page, 7)
+        expect(page.locator("[data-condition='lighting.1'] [aria-pressed=true]")).to_have_class("word yes")
 
     with visit(browser, (tmp_path / "sheet.html").as_uri(), **PHONE) as page:
         expect(page.get_by_role("heading", level=1)).to_have_text("<b>Zoë's</b> tree")
         expect(page.locator(".total")).to_have_text("7of 20")
+        expect(page.locator("main > header")).to_contain_text(str(date.today().year))
         expect(page.locator(".halo:visible")).to_have_count(0)
         page.get_by_text("4 leaves on last twigs").first.click()
         expect(page.locator("figure").first.locator(".halo:visible")).to_have_count(4)
@@ -200,16 +202,6 @@ def test_bad_files_are_named_and_lose_none_of_the_others(browser, server, table,
         expect(page.locator(".shot")).to_have_text(["1not used", "2"])
 
 
-def test_a_photo_taken_while_the_wifi_is_gone_is_sent_later(browser, server, table):
-    with visit(browser, f"{server.address}#{table.id}/photos", **PHONE) as page:
-        expect(page.get_by_role("button", name="Take a photo")).to_be_visible()
-        page.context.set_offline(True)
-        page.set_input_files("#camera", file_of("image.jpg", photo(0)))
-        expect(page.get_by_role("alert")).to_contain_text("does not answer")
-        page.context.set_offline(False)
-        expect_total(page, 7)
-
-
 def test_the_webcam_shows_detections_and_takes_photos(browser, server, table):
     with visit(browser, f"{server.address}#{table.id}/photos", **LAPTOP) as page:
         press(page, "Use the webcam")
@@ -227,12 +219,50 @@ def test_the_webcam_shows_detections_and_takes_photos(browser, server, table):
     assert Image.open(io.BytesIO(table.client.get(f"{table.path}/photos/{taken['id']}").content)).width >= 640
 
 
-def test_the_laptop_follows_what_a_phone_changes(browser, server, table):
+def test_the_score_pad_takes_fifteen_ticks_and_no_photo(browser, server, table):
+    with visit(browser, f"{server.address}#{table.id}/photos", **PHONE) as page:
+        page.get_by_role("link", name="Use the score pad").click()
+        expect(page.locator(".word.yes")).to_have_count(15)
+        press(page, "Met: 7 leaves on the tree", "Met: 7 nests on the tree", "Met: 4 leaves on last twigs")
+        expect(page.locator(".tally.unsure")).to_have_text("5 / 20")
+        press(page, "Met: 7 nests on the tree")
+        expect_total(page, 3)
+        page.get_by_role("link", name="All games").click()
+        expect(page.get_by_role("listitem")).to_contain_text("Not settled: 3 to 20")
+        page.go_back()
+        press(page, "The rest are not met")
+        expect(page.locator(".tally:not(.unsure)")).to_have_text("3 / 20")
+        step(page, "Keep")
+        assert "confirmed by the players" in download(page, "Save the score sheet").path().read_text()
+
+
+def test_one_tap_overrules_a_sure_condition_and_the_sheet_shows_both(browser, server, table):
     table.photograph()
-    with visit(browser, f"{server.address}#{table.id}/score", **LAPTOP) as page:
+    with visit(browser, f"{server.address}#{table.id}/score", **PHONE) as page:
+        row = page.locator("[data-condition='green.3']")
+        row.get_by_role("button", name="Not met: ").tap()
+        expect_total(page, 6)
+        expect(row).to_contain_text("confirmed by the players as not met; read as 4 leaves")
+        press(page, "Undo")
         expect_total(page, 7)
-        table.edit("remove", id="leaf7")
-        expect_total(page, 5)
+
+
+def test_a_question_on_one_piece_shows_it_alone_with_its_candidates(browser, tmp_path):
+    # Two conditions hang on this support in different ways, so it is quicker to ask about the piece.
+    options = (Option(0.4, on=("twig2",)), Option(0.3, on=("trunk",)), Option(0.3, on=("twig1",)))
+    tree = replace(TREE, pieces=tuple(piece for piece in TREE.pieces if piece.id != "leaf1" != piece.on[0]))
+    doubts = (Doubt("support", options, "leaf2", "leaf"),)
+    reader = ScriptedReader(look, lambda seen: replace(read(seen), tree=tree, doubts=doubts))
+    with table_server(tmp_path, reader) as server, client_of(server.address) as client:
+        table = Table(client)
+        table.photograph()
+        with visit(browser, f"{server.address}#{table.id}/score", **PHONE) as page:
+            picture = page.locator(".question .photo-view")
+            expect(picture.locator(".name-tag")).to_have_text(["leaf 2", "twig 2", "trunk", "twig 1"])
+            expect(picture.locator("[data-piece]")).to_have_count(4)
+            press(page, "The trunk")
+            expect(page.locator(".question")).to_be_hidden()
+        assert {"id": "leaf2", "kind": "leaf", "on": ["trunk"]} in table.game["result"]["tree"]["pieces"]
 
 
 def test_the_page_does_not_open_without_its_token(browser, server):

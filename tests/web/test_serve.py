@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +13,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from scripted import photo
+from scripted import ScriptedReader, look, photo
 from serving import Table, client_of, table_server
 from typer.testing import CliRunner
 
@@ -114,6 +115,16 @@ def test_a_body_of_unknown_or_great_length_is_refused(server, table):
     assert ask(server, "PUT", f"{path}/files?name=a.jpg", Transfer_Encoding="chunked").status == 411
 
 
+def test_an_upload_has_no_name_on_the_disk_that_a_killed_server_could_leave(tmp_path, monkeypatch):
+    (spool := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(spool))
+    listed = []
+    reader = ScriptedReader(lambda photo: listed.append(list(spool.iterdir())) or look(photo))
+    with table_server(tmp_path, reader) as server, client_of(server.address) as client:
+        Table(client).photograph([0])
+    assert listed == [[]]
+
+
 def test_the_25th_photo_is_refused(table):
     for bearing in range(0, 240, 10):
         table.upload("image.jpg", photo(bearing)).raise_for_status()
@@ -185,13 +196,18 @@ def test_the_real_reader_scores_a_game_that_survives_a_killed_server(tmp_path):
             table.upload(path.name, path.read_bytes()).raise_for_status()
         read = table.read()
         corrected = table.edit("put", kind="leaf", on=["trunk"])
-        assert client.post(f"{table.path}/data-set").json()["photos"] >= 3
+        assert client.post(f"{table.path}/data-set").json()["message"]
         assert "data:image/jpeg" in client.get(f"{table.path}/sheet").text
+        second = CliRunner().invoke(
+            app, ["serve", "--data", str(tmp_path), "--host", "127.0.0.1", "--port", "0"]
+        )
+        assert (second.exit_code, "already serving" in second.stderr) == (1, True)
     assert len(corrected["pieces"]) == len(read["pieces"]) + 1 > 10
     assert sum(read["coverage"]["sides"]) >= 3
     with process("serve", "--data", tmp_path) as table.client:
         assert table.game == corrected
         assert table.edit("undo")["result"] == read["result"]
+        assert table.read(replace=True)["result"] == read["result"]
     checked = CliRunner().invoke(app, ["dataset", "check", str(tmp_path / "photos")])
     assert "No problems." in checked.stdout
 

@@ -4,18 +4,18 @@ import io
 import json
 import math
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from pathlib import Path
-from threading import Event
 
 import av
+import numpy as np
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 from PIL import ExifTags, Image
 from scripted import (
-    DOUBTS,
-    PLACES,
     TREE,
     ScriptedReader,
     jpeg,
@@ -29,13 +29,14 @@ from serving import Table, client_of, table_server
 from trees import trees
 
 from kunugi.reports.html import sheet_html
-from kunugi.scoring import Piece, Tree, TreeError, score
-from kunugi.scoring.pieces import KINDS
-from kunugi.web.refused import Refused
-from kunugi.web.table import corrections
+from kunugi.scoring import Piece, Tree, score
+from kunugi.vision.detection.layout import CLASSES, KEYPOINTS
+from kunugi.vision.detection.prediction import OutputMaps, Prediction
+from kunugi.vision.detection.prediction_file import dump_prediction, load_prediction
 from kunugi.web.table.coverage import coverage
-from kunugi.web.table.game import Step, StoredGame, StoredReading
 from kunugi.web.table.layout import places_for
+from kunugi.web.table.messages import download
+from kunugi.web.table.service import Service
 
 
 @pytest.fixture(scope="module")
@@ -137,35 +138,12 @@ def test_impossible_settings_are_refused_and_change_nothing(table, settings, wor
     assert table.game == before
 
 
-def test_a_correction_made_during_a_reading_is_kept(tmp_path):
-    started, finish = Event(), Event()
-
-    def slow_read(predictions):
-        if len(predictions) > 1:
-            started.set()
-            finish.wait(20)
-        return read(predictions)
-
-    with (
-        table_server(tmp_path, ScriptedReader(look, slow_read)) as server,
-        client_of(server.address) as client,
-    ):
-        table = Table(client)
-        table.photograph([0])
-        with ThreadPoolExecutor() as pool:
-            reading = pool.submit(table.photograph, [120])
-            assert started.wait(20)
-            table.edit("remove", id="leaf7")
-            finish.set()
-        assert "leaf7" not in pieces(reading.result())
-
-
 def test_a_score_does_not_outlive_its_photos(table, data):
     [only] = table.photograph([0])["photos"]
     table.client.delete(f"{table.path}/photos/{only['id']}")
     table.upload("room.jpg", photo_of_no_tree())
     game = table.read()
-    assert (game["result"], game["problem"]) == (None, "No Kunugi was found in these photos.")
+    assert (game["tally"], game["problem"]) == (None, "No Kunugi was found in these photos.")
     assert sorted(file.name.split("-")[0] for file in (data / "games" / table.id).iterdir()) == [
         "game.json",
         "photo",
@@ -180,46 +158,6 @@ def test_marks_stay_with_their_photo_when_an_earlier_one_is_removed(table):
     assert game["photos"] == others
 
 
-def test_a_change_to_a_tree_that_another_phone_has_changed_is_refused(table):
-    seen = table.photograph()["tree_revision"]
-    table.edit("remove", id="leaf7")
-    late = table.client.post(f"{table.path}/edits", json={"tree_revision": seen, "edit": {"op": "undo"}})
-    assert late.status_code == 409
-    assert "leaf7" not in pieces(table.game)
-
-
-def test_a_piece_that_changes_kind_keeps_its_place_and_its_load(table):
-    before = table.photograph()["photos"][0]["marks"]["leaf1"]
-    table.edit("put", id="leaf1", kind="twig", on=["trunk"])
-    game = table.edit("put", id="twig4", kind="lantern", on=["trunk"])
-    assert game["photos"][0]["marks"]["lantern2"] == before | {"kind": "lantern"}
-    assert pieces(game)["nest1"]["on"] == ["lantern2"]
-
-
-def test_a_new_piece_does_not_take_the_marks_of_a_removed_one(table):
-    table.photograph()
-    table.edit("remove", id="leaf2")
-    assert table.edit("put", kind="leaf", on=["twig1"])["undo"] == "added leaf8"
-
-
-def test_a_shimenawa_keeps_its_bearings_while_one_end_stays(table):
-    table.photograph()
-    rope = pieces(table.edit("put", id="shimenawa1", kind="shimenawa", on=["twig3", "twig1"]))["shimenawa1"]
-    assert (rope["on"], rope["bearings"]) == (["twig1", "twig3"], [20, 140])
-    assert (
-        "bearings"
-        not in pieces(table.edit("put", id="shimenawa1", kind="shimenawa", on=["trunk", "twig2"]))[
-            "shimenawa1"
-        ]
-    )
-
-
-def test_an_illegal_move_is_explained(table):
-    table.photograph()
-    assert "cycle" in table.try_edit("put", id="twig1", kind="twig", on=["twig2"]).json()["detail"]
-    assert "nothing to undo" in table.try_edit("undo").json()["detail"]
-
-
 def test_four_tables_at_once_each_get_their_own_result(client):
     def play(notches):
         table = Table(client)
@@ -230,12 +168,88 @@ def test_four_tables_at_once_each_get_their_own_result(client):
         assert list(pool.map(play, range(4))) == [0, 1, 2, 3]
 
 
-def test_a_damaged_game_is_listed_and_can_be_deleted(client, table, data):
-    (data / "games" / table.id / "game.json").write_text('{"format": 2}')
-    [listed] = [game for game in client.get("games").json() if game["id"] == table.id]
-    assert "saved by a newer Kunugi" in listed["problem"]
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"format": 3},
+        {"undone": 999},
+        {"undone": -1},
+        {"cards": ["moth"]},
+        {"created": "2026-01-01T00:00"},
+        {"sighted": "../x"},
+    ],
+)
+def test_a_damaged_game_is_listed_among_the_others_and_can_be_deleted(client, table, data, damage):
+    whole = Table(client)
+    table.edit("clear")
+    file = data / "games" / table.id / "game.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | damage))
+    listed = {game["id"]: game for game in client.get("games").json()}
+    assert "is damaged" in listed[table.id]["problem"]
+    assert listed[whole.id]["step"] == "photos"
     assert client.delete(table.path).is_success
     assert client.get(table.path).status_code == 404
+
+
+def test_a_change_that_arrives_twice_counts_once(table):
+    table.edit("clear")
+    for _ in range(2):
+        edit = {"edit": {"op": "put", "kind": "leaf", "on": ["trunk"]}}
+        game = table.client.post(f"{table.path}/edits?once=key", json=edit).json()
+    assert list(pieces(game)) == ["leaf1"]
+
+
+def test_acorns_are_scored_once_every_player_has_a_number(table):
+    def acorns(seats):
+        return table.settle(seats=seats).json()["acorns"]
+
+    assert acorns({0: {"acorns": 9}}) is None
+    assert acorns({2: {"acorns": 1}}) == [9, 1]
+    assert acorns({1: {"name": "Bo"}}) is None
+    assert acorns({1: {"acorns": 0}}) == [9, 0, 1]
+
+
+def test_a_photo_moves_to_another_game_with_what_was_seen_in_it(client, table):
+    other = Table(client)
+    moved = table.photograph([0, 120])["photos"][1]["id"]
+    client.post(f"{table.path}/photos/{moved}/move/{other.id}").raise_for_status()
+    assert [[one["name"] for one in game.read()["photos"]] for game in (table, other)] == [
+        ["0.jpg"],
+        ["120.jpg"],
+    ]
+    assert other.game["result"]["total"] == 7
+
+
+def test_a_saved_game_opens_elsewhere_and_takes_more_photos_without_a_second_look(table, tmp_path):
+    table.photograph([0, 120])
+    table.settle(name="Ours", seats={0: {"name": "Ann", "acorns": 3}, 1: {"name": "Bo", "acorns": 4}})
+    before = table.edit("answer", question="count:leaf", index=6)
+    content = table.client.get(f"{table.path}/file").content
+    service, path = Service(tmp_path, read), "games/0123456789ab"
+    assert "cut short" in service.handle("PUT", path, {"name": "a"}, content[:-99]).content.decode()
+    opened = json.loads(service.handle("PUT", path, {"name": "a"}, content).content)
+    for key in ("name", "created", "seats", "result", "pieces", "coverage"):
+        assert opened[key] == before[key]
+    again = json.loads(service.handle("POST", f"{path}/reading", {}, b'{"replace": true}').content)
+    assert again["result"]["total"] == before["result"]["total"] == 5
+
+
+def test_the_service_needs_nothing_that_a_browser_lacks():
+    absent = ["PIL", "av", "cv2", "fastapi", "starlette", "scipy", "onnxruntime", "platformdirs", "jinja2"]
+    program = f"import sys; sys.modules.update(dict.fromkeys({absent})); import {Service.__module__}"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_stored_prediction_is_the_same_to_the_last_bit():
+    output = np.random.default_rng(1).random((4 + len(CLASSES) + 3 * KEYPOINTS, 12), "f4")
+    maps = OutputMaps.from_yolo(output, 3, np.array([-0.4, 0.1]), np.float64(1 / 700))
+    prediction = Prediction("木.jpg", "ab", np.array([1, 0.75]), None, maps, 0.3)
+    content = dump_prediction(prediction)
+    np.testing.assert_equal(asdict(load_prediction(content)), asdict(prediction))
+    assert load_prediction(content).maps.scores.dtype == maps.scores.dtype
+    for damaged in (content[:-200], b"", b"{}"):
+        with pytest.raises(ValueError, match=r"damaged|smaller|Expecting"):
+            load_prediction(damaged)
 
 
 def test_a_game_stored_in_format_1_opens(client, data):
@@ -243,7 +257,8 @@ def test_a_game_stored_in_format_1_opens(client, data):
     game = client.get("games/0123456789ab").json()
     assert (game["name"], game["result"]["total"], game["redo"]) == ("Stored", 5, "removed nest1")
     assert game["photos"][0]["marks"]["lantern2"]["kind"] == "lantern"
-    assert [question["id"] for question in game["result"]["questions"]] == ["support:lantern1"]
+    assert [question["id"] for question in game["result"]["questions"]] == ["condition:lighting.1"]
+    assert game["acorns"] == [1, 2]
 
 
 def test_names_stay_text_in_the_sheet_and_in_its_header(table):
@@ -255,6 +270,13 @@ def test_names_stay_text_in_the_sheet_and_in_its_header(table):
     table.edit("clear")
     disposition = table.client.get(f"{table.path}/tree").headers["content-disposition"]
     assert disposition == "attachment; filename*=UTF-8''%E6%9C%A8-a-Set-Cookie-b.json"
+
+
+@pytest.mark.parametrize(
+    ("name", "stem"), [("Zoe\u0308", "Zoë"), ("पेड़ की शाम", "पेड़-की-शाम"), ("ต้นไม้", "ต้นไม้")]
+)
+def test_a_download_keeps_the_combining_marks_of_its_name(name, stem):
+    assert download(b"", "text/html", name, ".html").file_name == f"{stem}.html"
 
 
 @pytest.mark.parametrize(
@@ -284,41 +306,3 @@ def test_every_piece_gets_a_place_and_a_new_one_moves_no_other(tree):
     assert all(math.isfinite(value) for place in places.values() for value in place.centre)
     grown = places_for(Tree((*tree.pieces, Piece("new", "twig", "trunk"))), {})
     assert places.items() < grown.items()
-
-
-ids = st.sampled_from(
-    ["trunk", "twig1", "twig2", "twig4", "leaf1", "leaf7", "nest1", "nest2", "shimenawa1", "lantern1"]
-)
-edits = st.one_of(
-    st.builds(
-        corrections.Put,
-        id=st.none() | ids,
-        kind=st.sampled_from(KINDS),
-        on=st.lists(ids, min_size=1, max_size=2),
-    ),
-    st.builds(corrections.Remove, id=ids),
-    st.builds(
-        corrections.Answer,
-        question=st.sampled_from(["present:leaf7", "support:lantern1"]),
-        answer=st.integers(0, 1),
-    ),
-)
-
-
-@given(st.lists(edits, min_size=4, max_size=12))
-def test_any_edits_survive_storage_and_can_be_undone(attempts):
-    game = StoredGame(
-        id="a", name="a", created="2026-01-01T00:00:00Z", steps=[Step(change="", tree=TREE, doubts=DOUBTS)]
-    )
-    stored, history = StoredReading(places=PLACES), []
-    for edit in attempts:
-        before = game.step
-        try:
-            corrections.apply(game, stored, edit)
-            history.append(before)
-        except (Refused, TreeError):
-            assert game.step == before
-        assert StoredGame.model_validate_json(game.model_dump_json()) == game
-    for before in reversed(history):
-        corrections.apply(game, stored, corrections.Plain(op="undo"))
-        assert game.step == before

@@ -5,6 +5,7 @@ These classes are the stored format. A change to them needs a new `format`, and 
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
@@ -12,29 +13,26 @@ from pydantic import (
     BaseModel,
     Field,
     NonNegativeInt,
-    PlainSerializer,
-    PlainValidator,
     PositiveInt,
     StringConstraints,
     TypeAdapter,
     model_validator,
 )
 
-from ...scoring import Tree
+from ...reports.saved import TreeFile
+from ...scoring import Result, Tree, score
 from ...scoring.doubts import Doubt
 from ...scoring.setup import MAX_PLAYERS, parse_game
 from ...vision.reading import Mark, Place, Reading, View
+from .edits import Edit
 
 MOST_STEPS = 200  # that can be undone; entering a full tree by hand takes 65
 ID = "[0-9a-f]{12}"  # of a game, a photo or a reading; each is part of a file's name
 
 Id = Annotated[str, StringConstraints(pattern=f"^{ID}$")]
 Seen = TypeVar("Seen", Mark, Place)
-TreeFile = Annotated[
-    Tree,
-    PlainValidator(lambda value: value if isinstance(value, Tree) else Tree.from_json(value)),
-    PlainSerializer(Tree.to_json),
-]
+
+_score = lru_cache(maxsize=16)(score)  # weighing the doubts is slow, and most changes leave them alone
 
 
 class StoredPhoto(BaseModel):
@@ -57,17 +55,28 @@ class StoredReading(BaseModel):
     views: tuple[View, ...] = ()
     places: dict[str, Place] = {}
     warnings: tuple[str, ...] = ()
+    cut_off: tuple[str, ...] = ()  # the photos that lack a part of the tree
+
+    @model_validator(mode="after")
+    def _has_its_photos(self) -> Self:
+        if not all(0 <= view.photo < len(self.photos) for view in self.views):
+            raise ValueError("a view is of no photo")
+        return self
 
 
 class Step(BaseModel):
-    """The tree after one change."""
+    """The tree and the players' verdicts after one change."""
 
     change: str
-    tree: TreeFile
+    tree: TreeFile | None = None  # None on the score pad
     doubts: tuple[Doubt, ...] = ()
+    confirmed: dict[str, bool] = {}
     reading: Id | None = None  # the id of the reading that it descends from
     by_hand: bool = True
     renamed: dict[str, str] = {}  # from a piece's id in the reading to its id since it changed kind
+    screen: str | None = None  # on which the change was made
+    edit: Edit | None = None  # that made it of the step before; None for a whole new tree
+    carried: tuple[Edit, ...] | None = None  # the corrections that a new reading took over
 
 
 class Seat(BaseModel):
@@ -154,12 +163,34 @@ class StoredGame(BaseModel):
         return set(self.photo_ids) != set(self.photos_read)
 
     @property
-    def corrected(self) -> bool:
-        """Whether the tree holds work of the players, undone or not, that a new reading would replace."""
-        return self.undone > 0 or bool(self.step and self.step.by_hand and self.step.tree.pieces)
+    def position(self) -> int:
+        """How many steps are in force."""
+        return len(self.steps) - self.undone
+
+    @property
+    def corrections(self) -> tuple[Edit, ...] | None:
+        """What the players have said since the photos were read. None where the tree is their own work."""
+        if not self.step or not self.step.tree or not (self.step.tree.pieces or self.step.reading):
+            return ()
+        edits: list[Edit] = []
+        for step in reversed(self.steps[: self.position]):
+            if not step.edit:
+                known = step.carried is not None or not step.by_hand
+                return (*(step.carried or ()), *reversed(edits)) if known else None
+            edits.append(step.edit)
+        return None
+
+    def result_of(self, step: Step) -> Result:
+        verdicts = tuple(sorted(step.confirmed.items()))
+        return _score(step.tree, self.cards or None, self.acorns, self.house_rules, step.doubts, verdicts)
+
+    def start_from(self, tree: Tree, change: str, screen: str | None = None) -> None:
+        """A tree that owes nothing to the photos. The players' verdicts stay."""
+        verdicts = self.step.confirmed if self.step else {}
+        self.advance(Step(change=change, tree=tree, confirmed=verdicts, screen=screen))
 
     def advance(self, step: Step) -> None:
-        self.steps = [*self.steps[: len(self.steps) - self.undone], step][-MOST_STEPS:]
+        self.steps = [*self.steps[: self.position], step][-MOST_STEPS:]
         self.undone = 0
         self.tree_revision += 1
 
@@ -185,7 +216,7 @@ class Kept:
 
     def reading(self) -> Reading | None:
         """The reading with the corrections made. Its views point into the game's present photos."""
-        if not (step := self.game.step):
+        if not (step := self.game.step) or not step.tree:
             return None
         names = step.renamed
         kinds = {piece.id: piece.kind for piece in step.tree.pieces}

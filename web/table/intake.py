@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
+from ...reports.saved import MAX_BYTES
 from ...system.files import write_whole
 from ...vision.advice import LEAST_SHARPNESS
 from ...vision.detection.prediction import Prediction
@@ -14,8 +15,8 @@ from .game import StoredGame, StoredPhoto
 from .store import Store, new_id
 
 MAX_PHOTOS = 24
-# A 200 megapixel JPEG takes up to 60 MB, and a saved game about 1.5 MB a photo.
-MAX_MEGABYTES = {"photo": 100, "video": 1000, "tree file": 1, "saved game": 200}
+# A 200 megapixel JPEG takes up to 60 MB.
+MAX_MEGABYTES = {"photo": 100, "video": 1000, "tree file": 1, "saved game": MAX_BYTES // 10**6}
 PICTURES = ("photo", "video")
 LIMITS = (
     f"Up to {MAX_PHOTOS} photos of {MAX_MEGABYTES['photo']} MB each, "

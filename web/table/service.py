@@ -4,84 +4,44 @@ It is synchronous, and needs only NumPy, NetworkX and pydantic, so the same obje
 laptop and from a worker in the browser. The carrier decodes pictures and runs the detector.
 """
 
-import re
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
 
-from pydantic import BaseModel, StringConstraints, ValidationError
-from pydantic_core import to_json
+from pydantic import BaseModel, ValidationError
 
+from ...reports.saved import dump_game, parse_game_file
 from ...scoring import GameError, TreeError
 from ...scoring.file import dump_tree, loads_tree
 from ...vision.detection.prediction import Prediction
+from ...vision.inputs.paths import InputError
 from ...vision.reader import Reader
 from ...vision.reading import NoTreeError, Reading
 from ..refused import Refused, disk_problem
-from . import corrections, intake, view
-from .game import ID, Step, StoredGame, new_game
+from . import history, intake, view
+from .exchange import scored_of, store_scored
+from .game import StoredGame, new_game
+from .history import EditRequest
 from .intake import Shot
+from .messages import Query, Reply, Request, Routes, download, json_reply
 from .reading import adopt, predictions_of
 from .settings import Settings, settle
 from .store import Store
 
-KEYS_KEPT = 200
+KEYS_KEPT = 200  # of the changes that a game has received
 
-
-@dataclass(frozen=True)
-class Reply:
-    content: bytes
-    media_type: str = "application/json"
-    status: int = 200
-    file_name: str | None = None  # under which to save it
-
-
-class Query(BaseModel):
-    name: Annotated[str, StringConstraints(min_length=1, max_length=255)] = "The file"
-    size: int = 0
-    small: bool = False
-    photo: str = ""  # the stored photo that a file is a copy of
-    once: Annotated[str, StringConstraints(max_length=40)] = ""  # a change with this key is made once
-
-
-@dataclass(frozen=True)
-class Request:
-    query: Query
-    body: bytes
-    shots: Sequence[Shot]
-    game: str = ""
-    photo: str = ""
-    target: str = ""  # another game
-
-
-class EditRequest(BaseModel):
-    tree_revision: int  # of the tree that the player was looking at
-    edit: corrections.Edit
+_route = Routes()
 
 
 class ReadRequest(BaseModel):
     replace: bool = False
 
 
-Handler = Callable[["Service", Request], Any]
-_ROUTES: list[tuple[re.Pattern[str], Handler]] = []
-
-
-def _route(pattern: str) -> Callable[[Handler], Handler]:
-    def register(handler: Handler) -> Handler:
-        _ROUTES.append((re.compile(re.sub(r"\{(\w+)}", rf"(?P<\1>{ID})", pattern)), handler))
-        return handler
-
-    return register
-
-
 class Service:
     """Keeps games in `folder`, and takes one call at a time.
 
     Other calls may be made while the block of `meanwhile` runs, which is the slow part of a reading.
+    `evening` is the title of the batch that the games come from, if they do.
     """
 
     def __init__(
@@ -89,8 +49,9 @@ class Service:
         folder: Path,
         assemble: Callable[[Sequence[Prediction]], Reading] | None = None,
         meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext,
+        evening: str | None = None,
     ) -> None:
-        self.store = Store(folder)
+        self.store, self._evening = Store(folder), evening
         self._assemble, self._meanwhile = assemble or Reader().assemble, meanwhile
 
     def handle(
@@ -98,26 +59,17 @@ class Service:
     ) -> Reply:
         """`shots` stand in for a body that was a photo or a video. A refusal's JSON has a `detail`."""
         try:
-            for pattern, handler in _ROUTES:
-                if found := pattern.fullmatch(f"{method} {path}"):
-                    request = Request(Query.model_validate(query), body, shots, **found.groupdict())
-                    answer = handler(self, request)
-                    return answer if isinstance(answer, Reply) else _json(answer)
-            refusal = Refused("This game is not here. It may have been deleted.", 404)
+            handler, ids = _route.find(method, path)
+            answer = handler(self, Request(Query.model_validate(query), body, shots, **ids))
+            return answer if isinstance(answer, Reply) else json_reply(answer)
         except ValidationError as error:
             faults = [": ".join([*map(str, fault["loc"][-1:]), fault["msg"]]) for fault in error.errors()]
             refusal = Refused("; ".join(faults))
-        except (GameError, TreeError, Refused) as error:
+        except (GameError, InputError, TreeError, Refused) as error:
             refusal = Refused(str(error), getattr(error, "status", 422))
         except OSError as error:
             refusal = disk_problem(error)
-        return replace(_json({"detail": str(refusal)}), status=refusal.status)
-
-    def scored(self, game_id: str) -> tuple[StoredGame, Reading]:
-        kept = self.store.kept(game_id)
-        if not (reading := kept.reading()):
-            raise Refused("This game has no tree yet.")
-        return kept.game, reading
+        return json_reply({"detail": str(refusal)}, refusal.status)
 
     def _change(self, request: Request, change: Callable[[StoredGame], None]) -> view.Json:
         if (key := request.query.once) not in self.store.load(request.game).received:
@@ -130,7 +82,7 @@ class Service:
 
     @_route("GET setup")
     def _setup(self, request: Request) -> view.Json:
-        return view.setup()
+        return view.setup(self._evening)
 
     @_route("GET games")
     def _games(self, request: Request) -> list[view.Json]:
@@ -153,7 +105,11 @@ class Service:
     @_route("PUT games/{game}")
     def _create(self, request: Request) -> view.Json:
         """An empty game, or the saved game in the body. The page makes the id, so it may ask twice."""
-        if not self.store.holds(request.game):
+        if self.store.holds(request.game):
+            return self._game(request)
+        if "name" in request.query.model_fields_set:
+            store_scored(self.store, request.game, parse_game_file(request.body))
+        else:
             self.store.add(new_game(request.game))
         return self._game(request)
 
@@ -178,7 +134,7 @@ class Service:
 
         def add(game: StoredGame) -> None:
             if intake.kind_of_file(name) not in intake.PICTURES:
-                game.advance(Step(change=f"opened {name}", tree=loads_tree(request.body)))
+                game.start_from(loads_tree(request.body), f"opened {name}")
             elif request.query.photo:
                 intake.keep_prediction(self.store, game, request.query.photo, request.shots[0])
             else:
@@ -192,10 +148,8 @@ class Service:
 
     @_route("GET games/{game}/photos/{photo}")
     def _photo(self, request: Request) -> Reply:
-        file = self.store.photo_file(self.store.load(request.game), request.photo, request.query.small)
-        if not file.is_file():
-            raise Refused("This photo is not here.", 404)
-        return Reply(file.read_bytes(), "image/jpeg")
+        game = self.store.load(request.game)
+        return Reply(self.store.picture(game, request.photo, request.query.small), "image/jpeg")
 
     @_route("POST games/{game}/photos/{photo}/remove")
     def _remove(self, request: Request) -> view.Json:
@@ -217,6 +171,7 @@ class Service:
         def move(game: StoredGame) -> None:
             with self.store.changing(request.target) as target:
                 intake.copy_photo(self.store, game, request.photo, target)
+                target.tally = view.tally_of(target)
             intake.discard(game, request.photo)
 
         return self._change(request, move)
@@ -250,37 +205,27 @@ class Service:
 
     @_route("POST games/{game}/edits")
     def _edit(self, request: Request) -> view.Json:
-        sent = EditRequest.model_validate_json(request.body)
-
-        def edit(game: StoredGame) -> None:
-            if sent.tree_revision != game.tree_revision:
-                raise Refused("The tree has just changed. Look at it, and make your change again.", 409)
-            corrections.apply(game, self.store.kept(game.id).stored, sent.edit)
-
-        return self._change(request, edit)
+        sent, stored = EditRequest.model_validate_json(request.body), self.store.kept(request.game).stored
+        return self._change(request, lambda game: history.apply(game, stored, sent))
 
     @_route("GET games/{game}/sheet")
     def _sheet(self, request: Request) -> Reply:
         from ...reports.html import sheet_html  # the one use of Jinja
-        from ...vision.inputs.images import load_photo
 
-        game, reading = self.scored(request.game)
-        photos = [load_photo(self.store.photo_file(game, photo.id), photo.name) for photo in game.photos]
-        html = sheet_html(view.result_of(game, reading), reading, photos, game.name)
-        return _download(html.encode(), "text/html; charset=utf-8", game, ".html")
+        game = scored_of(self.store, request.game, small=True)
+        html = sheet_html(game.result, game.reading, game.pictures, game.name, game.played, game.players)
+        return download(html.encode(), "text/html; charset=utf-8", game.name, ".html")
 
     @_route("GET games/{game}/tree")
     def _tree(self, request: Request) -> Reply:
-        game, reading = self.scored(request.game)
-        return _download(dump_tree(reading.tree).encode(), "application/json", game, ".json")
+        game = self.store.load(request.game)
+        if not game.step or not game.step.tree:
+            raise Refused("This game has no tree yet.")
+        return download(
+            dump_tree(game.result_of(game.step).tree).encode(), "application/json", game.name, ".json"
+        )
 
-
-def _json(content: object) -> Reply:
-    return Reply(to_json(content, inf_nan_mode="null"))
-
-
-def _download(content: bytes, media_type: str, game: StoredGame, suffix: str) -> Reply:
-    """The file's name has the letters and digits of the game's, with their accents and vowel signs."""
-    signs = unicodedata.normalize("NFC", game.name)
-    words = "".join(sign if unicodedata.category(sign)[0] in "LMN" else " " for sign in signs).split()
-    return Reply(content, media_type, file_name=("-".join(words) or "kunugi") + suffix)
+    @_route("GET games/{game}/file")
+    def _file(self, request: Request) -> Reply:
+        game = scored_of(self.store, request.game, predictions=True)
+        return download(dump_game(game), "application/octet-stream", game.name, intake.GAME_SUFFIX)

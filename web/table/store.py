@@ -12,9 +12,9 @@ from ...system.files import replace_file, sync_folder, write_whole
 from ..refused import Refused
 from .game import ID, Kept, StoredGame, StoredReading
 
-GAME_FILE = "game.json"
+_GAME_FILE = "game.json"
 # The other files of a game. Each is written once, and goes when the game no longer names its id.
-PART = re.compile(rf"(?:photo|small|prediction|reading)-({ID})\.(?:jpg|bin|json)")
+_PART = re.compile(rf"(?:photo|small|prediction|reading)-({ID})\.(?:jpg|bin|json)")
 
 
 def new_id() -> str:
@@ -35,7 +35,7 @@ class Store:
         return [folder.name for folder in self.root.iterdir() if self.holds(folder.name)]
 
     def holds(self, game_id: str) -> bool:
-        return bool(re.fullmatch(ID, game_id)) and (self.root / game_id / GAME_FILE).is_file()
+        return bool(re.fullmatch(ID, game_id)) and (self.root / game_id / _GAME_FILE).is_file()
 
     def folder(self, game_id: str) -> Path:
         if not self.holds(game_id):
@@ -56,7 +56,7 @@ class Store:
         sync_folder(self.root)
 
     def load(self, game_id: str) -> StoredGame:
-        file = self.folder(game_id) / GAME_FILE
+        file = self.folder(game_id) / _GAME_FILE
         try:
             return _parsed(file.read_bytes()).model_copy(update={"id": game_id})
         except ValueError as error:
@@ -73,7 +73,7 @@ class Store:
     def reading(self, game: StoredGame, reading_id: str | None) -> StoredReading:
         if not reading_id:
             return StoredReading()
-        file = self.root / game.id / f"reading-{reading_id}.json"
+        file = self.reading_file(game, reading_id)
         try:
             return StoredReading.model_validate_json(file.read_bytes())
         except (FileNotFoundError, ValueError):
@@ -95,8 +95,18 @@ class Store:
 
     def add_reading(self, game: StoredGame, reading: StoredReading) -> str:
         reading_id = new_id()
-        write_whole(self.root / game.id / f"reading-{reading_id}.json", reading.model_dump_json())
+        write_whole(self.reading_file(game, reading_id), reading.model_dump_json())
         return reading_id
+
+    def picture(self, game: StoredGame, photo_id: str, small: bool = False) -> bytes:
+        """A game that came as a file has no small copies."""
+        for file in (self.photo_file(game, photo_id, small), self.photo_file(game, photo_id)):
+            with suppress(FileNotFoundError):
+                return file.read_bytes()
+        raise Refused("A photo of this game is no longer here.", 404)
+
+    def reading_file(self, game: StoredGame, reading_id: str) -> Path:
+        return self.root / game.id / f"reading-{reading_id}.json"
 
     def photo_file(self, game: StoredGame, photo_id: str, small: bool = False) -> Path:
         return self.root / game.id / f"{'small' if small else 'photo'}-{photo_id}.jpg"
@@ -106,9 +116,9 @@ class Store:
 
     def _save(self, game: StoredGame) -> None:
         folder = self.root / game.id
-        write_whole(folder / GAME_FILE, game.model_dump_json())
+        write_whole(folder / _GAME_FILE, game.model_dump_json())
         named = game.file_ids
         for file in folder.iterdir():
-            if file.suffix == ".partial" or ((part := PART.fullmatch(file.name)) and part[1] not in named):
+            if file.suffix == ".partial" or ((part := _PART.fullmatch(file.name)) and part[1] not in named):
                 with suppress(OSError):  # if it is open on Windows, it goes with the next change
                     file.unlink()

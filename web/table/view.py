@@ -1,26 +1,23 @@
 """What the table page is told. It gets verdicts and legal moves, and so needs no rules of its own."""
 
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 
 from ...reports.result import result_json
-from ...scoring import score
+from ...scoring import Tree
 from ...scoring.cards import CARDS, HAND
-from ...scoring.edits import doubt_id
 from ...scoring.measures import HOUSE_RULES
 from ...scoring.pieces import KINDS, TRUNK, has_right_support_count, may_rest_on, plural
 from ...scoring.setup import MAX_PLAYERS
-from ...vision.reading import Reading
+from ...vision.reading import Reading, View
 from .coverage import coverage
-from .game import Kept, StoredGame, StoredReading, Tally
+from .game import Kept, Step, StoredGame, StoredPhoto, StoredReading, Tally
+from .history import undoable
 from .intake import LIMITS, MAX_MEGABYTES
 from .layout import places_for
 
 Json = dict[str, Any]
 MOST_SUPPORTS = 6  # that the editor offers for a nest
-
-_score = lru_cache(maxsize=16)(score)  # weighing the doubts is slow, and most changes leave them alone
 
 
 def kind_rules() -> Json:
@@ -62,8 +59,13 @@ def setup(evening: str | None = None) -> Json:
 def tally_of(game: StoredGame) -> Tally | None:
     if not game.step or len(game.cards) != HAND:
         return None
-    result = _score(game.step.tree, game.cards, game.acorns, game.house_rules, game.step.doubts)
-    return Tally(total=result.total, rank=result.rank, range=result.total_range, settled=not result.questions)
+    result = game.result_of(game.step)
+    return Tally(
+        total=result.total,
+        rank=result.rank,
+        range=result.total_range,
+        settled=result.settled and not game.unread,
+    )
 
 
 def summary(game: StoredGame) -> Json:
@@ -78,56 +80,59 @@ def summary(game: StoredGame) -> Json:
     }
 
 
-def result_of(game: StoredGame, reading: Reading) -> Json:
-    result = _score(reading.tree, game.cards or None, game.acorns, game.house_rules, reading.doubts)
-    return result_json(result, reading)
-
-
 def view(kept: Kept) -> Json:
     game, reading = kept.game, kept.reading()
-    views = {one.photo: one for one in (reading.views if reading else ())}
+    # Five cards without a tree are the score pad.
+    result = game.result_of(game.step or Step(change="")) if reading or len(game.cards) == HAND else None
     latest = {kept.latest.photos[one.photo]: one for one in kept.latest.views}
-    bearings = [
-        seen.bearing for photo in game.photo_ids if (seen := latest.get(photo)) and seen.bearing is not None
-    ]
-    position = len(game.steps) - game.undone
+    seen = [latest[photo].bearing for photo in game.photo_ids if photo in latest]
+    marks = {one.photo: one.marks for one in (reading.views if reading else ())}
+    fields = {
+        "id",
+        "name",
+        "created",
+        "cards",
+        "house_rules",
+        "aside",
+        "problem",
+        "revision",
+        "tree_revision",
+    }
     return {
-        **game.model_dump(
-            mode="json", include={"id", "name", "created", "cards", "house_rules", "problem", "aside"}
-        ),
+        **game.model_dump(mode="json", include=fields),
         "seats": [seat.model_dump() for seat in game.all_seats[:MAX_PLAYERS]],
         "acorns": game.acorns,
         "tally": tally_of(game),
-        "revision": game.revision,
-        "tree_revision": game.tree_revision,
+        "reading": game.step and game.step.reading,
         "unread": game.unread,
         "outdated": bool(game.photos and not game.problem and set(game.photo_ids) != set(kept.stored.photos)),
-        "corrected": game.corrected,
-        "undo": game.steps[position - 1].change if position > 1 else None,
-        "redo": game.steps[position].change if game.undone else None,
-        "coverage": coverage(bearings, len(game.photos)),
+        "own_tree": game.corrections is None,
+        "undo": {screen: game.steps[index].change for screen, index in undoable(game).items()},
+        "last": game.step.change if game.step and game.position > 1 else None,
+        "redo": game.steps[game.position].change if game.undone else None,
+        "coverage": coverage([bearing for bearing in seen if bearing is not None], len(game.photos)),
         "photos": [
             {
                 **photo.model_dump(include={"id", "name", "width", "height", "number"}),
-                "marks": views[index].marks if index in views else {},
-                "note": "blurred"
-                if photo.blurred
-                else "not used"
-                if photo.id in kept.latest.photos and photo.id not in latest
-                else None,
+                "marks": marks.get(index, {}),
+                "note": _note(kept, photo, latest.get(photo.id)),
             }
             for index, photo in enumerate(game.photos)
         ],
-        "result": reading and result_of(game, reading),
-        "pieces": _pieces(reading) if reading else [],
-        # For each question that asks whether there is one more: one more of what kind.
-        "counting": {
-            doubt_id(one): one.kind for one in (reading.doubts if reading else ()) if one.topic == "hidden"
-        },
+        "result": result and result_json(result, reading),
+        "pieces": _pieces(result.tree, reading) if result and reading else [],
     }
 
 
-def _pieces(reading: Reading) -> list[Json]:
-    places = places_for(reading.tree, reading.places)
-    pieces = [(TRUNK, TRUNK, ()), *((piece.id, piece.kind, piece.on) for piece in reading.tree.pieces)]
+def _note(kept: Kept, photo: StoredPhoto, seen: View | None) -> str | None:
+    if photo.blurred:
+        return "blurred"
+    if photo.id in kept.latest.cut_off:
+        return "cut off"
+    return "not used" if photo.id in kept.game.photos_read and kept.game.sighted and not seen else None
+
+
+def _pieces(tree: Tree, reading: Reading) -> list[Json]:
+    places = places_for(tree, reading.places)
+    pieces = [(TRUNK, TRUNK, ()), *((piece.id, piece.kind, piece.on) for piece in tree.pieces)]
     return [{"id": name, "kind": kind, "on": on, "place": places[name]} for name, kind, on in pieces]

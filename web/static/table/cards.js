@@ -39,11 +39,11 @@ export function cardsScreen(table) {
     h("h2", {}, "House rules"), rules.map(ruleSwitch), players.element, next);
 
   function update() {
-    const { cards: hand, result } = table.game;
+    const { cards: hand, tally } = table.game;
     for (const input of element.querySelectorAll("[type=checkbox]")) input.checked = table.game[input.name].includes(input.value);
     acorns.element.hidden = !cards.some((card) => card.needs_acorns && hand.includes(card.id));
     for (const part of [acorns, players, strays]) part.update();
-    const [step, label] = result ? ["score", "See the score"] : ["photos", "Take the photos"];
+    const [step, label] = tally ? ["score", "See the score"] : ["photos", "Take the photos"];
     fill(next, hand.length === handSize
       ? h("a", { class: "button primary grow", href: table.link(step), "data-key": "next" }, label, icon("next"))
       : h("p", { class: "grow waiting", role: "status" }, `Pick ${plural(handSize - hand.length, hand.length ? "more card" : "card")}`));

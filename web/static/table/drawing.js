@@ -1,6 +1,6 @@
 // What the photo view and the 3D view share: finding a tapped piece, and writing names beside pieces.
 
-import { svg } from "../common/dom.js";
+import { classes, svg } from "../common/dom.js";
 
 export const MOST_NAMES = 5; // more would hide the tree
 export const REACH = 26; // how far from a piece a thumb may land, in CSS pixels
@@ -26,19 +26,19 @@ export function pieceAt(shapes, point, reach) {
   return best.id;
 }
 
-/** Name tags `{ text, at }`, kept apart and inside `frame`. `unit` is the length of a CSS pixel. */
+/** Name tags `{ text, at, role }`, kept apart and inside `frame`. `unit` is the length of a CSS pixel. */
 export function nameTags(tags, unit, [left, top, width, height]) {
   const placed = [];
-  return tags.map(({ text, at }) => {
+  return tags.map(({ text, at, role }) => {
     const [wide, high] = [(text.length * 7.2 + 12) * unit, 19 * unit];
     const spots = [[1, -1], [-1, -1], [1, 1], [-1, 1], [1, -2.2], [-1, 2.2], [1, 2.2], [-1, -2.2]].map(([side, rise]) => [
-      Math.min(Math.max(at[0] + side * (wide / 2 + 16 * unit), left + wide / 2), left + width - wide / 2),
+      Math.min(Math.max(at[0] + side * (wide / 2 + 10 * unit), left + wide / 2), left + width - wide / 2),
       Math.min(Math.max(at[1] + rise * high, top + high / 2), top + height - high / 2),
     ]);
     const free = ([x, y]) => placed.every((other) => Math.abs(other.y - y) > high || Math.abs(other.x - x) > (other.wide + wide) / 2);
     const [x, y] = spots.find(free) ?? spots[0];
     placed.push({ x, y, wide });
-    return svg("g", { class: "name-tag" },
+    return svg("g", { class: classes("name-tag", role) },
       svg("path", { d: `M${at}L${x} ${y}` }),
       svg("rect", { x: x - wide / 2, y: y - high / 2, width: wide, height: high, rx: high / 2 }),
       svg("text", { x, y, "font-size": 12 * unit }, text));

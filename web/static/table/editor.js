@@ -37,6 +37,7 @@ export function editorScreen(table, selected = "trunk") {
   const element = h("div", { class: "split" }, head, view.element, h("div", { class: "stack sheet" }, list, tools));
   let draft = null; // a piece whose supports are being picked: { id, kind, on }
   let choosingKind = false;
+  let adding = false; // whether a short screen has unfolded the kinds that a decoration can hold
 
   const carries = (id, other) => id === other || table.piece(other).on.some((support) => carries(id, support));
   const canHold = ({ id, kind }, support) => kinds[kind].on.includes(support.kind) && !(id && carries(id, support.id));
@@ -63,7 +64,7 @@ export function editorScreen(table, selected = "trunk") {
   }
 
   function tap(id) {
-    if (!draft) return ((selected = id), rest());
+    if (!draft) return ((selected = id), rest(), reveal(id));
     draft.on = draft.on.includes(id) ? draft.on.filter((other) => other !== id) : [...draft.on, id];
     if (kinds[draft.kind].counts.length === 1) place(draft);
     else update();
@@ -94,7 +95,7 @@ export function editorScreen(table, selected = "trunk") {
       return [h("div", { class: "row" }, h("b", { class: "grow" }, `What is ${spoken(piece.id)} really?`), cancel()),
         kindButtons("Make it a", (kind) => kind !== piece.kind, (kind) => changeKind(piece, kind))];
     }
-    const remove = () => ((selected = piece.on[0]), table.edit({ op: "remove", id: piece.id }));
+    const remove = () => ((selected = "trunk"), table.edit({ op: "remove", id: piece.id }), update());
     return [
       h("div", { class: "row" },
         h("p", { class: "grow", role: "status" }, h("b", {}, capital(spoken(piece.id))),
@@ -102,19 +103,23 @@ export function editorScreen(table, selected = "trunk") {
         piece.kind !== "trunk" && [
           button({ "data-key": "move", onclick: () => place({ id: piece.id, kind: piece.kind, on: [] }) }, "Move"),
           button({ "data-key": "kind", onclick: () => ((choosingKind = true), update()) }, "Kind"),
+          !isWood(piece) && button({
+            class: "unfold", "data-key": "add", "aria-label": "Add to it", "aria-expanded": adding, onclick: () => ((adding = !adding), update()),
+          }, icon("plus")),
           button({ class: "danger", "data-key": "remove", "aria-label": "Remove", onclick: remove }, icon("bin")),
         ]),
-      h("div", { class: "adding" }, h("span", { class: "soft" }, `Add to ${named(piece.id)}`),
+      h("div", { class: classes("adding row", !isWood(piece) && !adding && "folded") }, h("span", { class: "soft" }, "Add"),
         kindButtons("Add a", (kind) => canHold({ kind }, piece), (kind) => place({ kind, on: [piece.id] }))),
     ];
   }
 
   function update() {
-    const { result, pieces } = table.game;
+    const { pieces } = table.game;
+    const hasTree = pieces.length > 0;
     fill(head, table.busy && progress(table), noTree(table));
-    view.element.hidden = tools.hidden = !result;
-    element.classList.toggle("empty", !result);
-    if (!result) return fill(list);
+    view.element.hidden = tools.hidden = !hasTree;
+    element.classList.toggle("empty", !hasTree);
+    if (!hasTree) return fill(list);
     if (!table.piece(selected)) selected = "trunk";
     if (draft && ![draft.id ?? "trunk", ...draft.on].every(table.piece)) draft = null;
     const pickable = pieces.filter((piece) => !draft || canHold(draft, piece)).map(({ id }) => id);
@@ -127,10 +132,11 @@ export function editorScreen(table, selected = "trunk") {
     fill(list, h("h1", { class: "unseen" }, "Fix the tree"), census(table), outline(pieces, chip), facts(table),
       pieces.length > 1 && button({ "data-key": "clear", onclick: () => table.edit({ op: "clear" }) }, "Start again from a bare trunk"));
     fill(tools, draft ? pickingTools() : pieceTools(table.piece(selected)));
-    const lit = draft ? [draft.id ?? [], draft.on].flat() : selected === "trunk" ? [] : [selected];
-    view.show({ lit, pickable });
+    const focus = draft ? draft.id : selected === "trunk" ? undefined : selected;
+    view.show({ focus, holders: draft ? draft.on : table.piece(selected).on, pickable, isPicking: Boolean(draft) });
   }
 
+  requestAnimationFrame(() => reveal(selected));
   element.addEventListener("keydown", (event) => event.key === "Escape" && rest());
   return { element, update };
 }

@@ -32,7 +32,7 @@ export async function deleteGame(game) {
 
 /** A game's picture, name, standing and total, as every list shows them. */
 export function gameSummary({ id, name, created, players, photo, tally, step, problem }) {
-  const when = created && new Date(created).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const when = created && new Date(created).toLocaleString([], { dateStyle: "medium" });
   const open = tally && (tally.range[0] < tally.range[1] ? `Not settled: ${tally.range.join(" to ")}` : "Not settled");
   const standing = problem ?? (tally ? (tally.settled ? tally.rank : open) : step === "cards" ? "Needs its cards" : "Not scored yet");
   return [

@@ -34,12 +34,12 @@ export function keepScreen(table) {
   }, icon("keep"), label);
 
   function update() {
-    const { result, photos, pieces } = table.game;
+    const { tally, photos, pieces } = table.game;
     name.update();
     players.update();
-    fill(head, result ? verdict(table) : noTree(table));
+    fill(head, tally || pieces.length > 0 ? verdict(table) : noTree(table));
     fill(files,
-      result && offer(saving("sheet", "Save the score sheet", "primary"), "One web page with the photos inside. It opens anywhere, without Kunugi."),
+      (tally || pieces.length > 0) && offer(saving("sheet", "Save the score sheet", "primary"), "One web page with the photos inside. It opens anywhere, without Kunugi."),
       offer(saving("file", "Save the whole game"), "One file with the photos and every correction, to go on with on another phone or laptop."),
       pieces.length > 0 && offer(saving("tree", "Save the tree file"), "Every piece and what holds it, to score again later."),
       transport.trains && photos.some(({ marks }) => Object.keys(marks).length) &&

@@ -23,15 +23,15 @@ export function ring(sides) {
     svg("path", { class: "middle", d: iconPath("trunk"), transform: "translate(-18 -19) scale(1.5)" }));
 }
 
-/** What the player must know about the reading: shown with the photos and with the score. */
-export function readingNotes(table) {
+/** What the player must know about the reading: shown with the photos and, more briefly, with the score. */
+export function readingNotes(table, isBrief) {
   const { game } = table;
   return [
     game.problem && !game.unread && !table.busy && h("p", { class: "advice error", role: "alert" }, game.problem),
-    game.outdated && !table.busy && !table.paused && !table.letters.length && h("div", { class: "advice stack" },
-      game.corrected
-        ? "The photos changed after you edited the tree. Reading them again replaces your edits; Undo brings them back."
-        : "The latest photos have not been read.",
+    game.outdated && !table.busy && !table.paused && !table.letters.length && (game.reading || !isBrief) && h("div", { class: "advice stack" },
+      game.own_tree
+        ? "This tree was not read from these photos. Reading them replaces it; Undo brings it back."
+        : "This tree was not read from the latest photos.",
       button({ "data-key": "read", onclick: () => table.read(true) }, "Read the photos again")),
     table.uploads.filter((upload) => upload.error).map((upload) =>
       h("div", { class: "advice error row", role: "alert" },
@@ -59,18 +59,21 @@ export function photosScreen(table) {
   const [shots, strays] = [shotGrid(table), strayPhotos(table)];
   const [coverage, notes, actions] = [h("section", { class: "panel row coverage" }), h("div", { class: "stack" }), h("div", { class: "actions wrap" })];
 
+  const pad = h("a", { class: "button whole", href: table.link("score") }, icon("score"), "No photos? Use the score pad");
+
   function update() {
     const { game } = table;
-    const enough = game.result && game.coverage.enough;
+    const enough = game.pieces.length > 0 && game.coverage.enough;
     fill(coverage, ring(game.coverage.sides), h("div", { class: "grow stack" },
       h("p", { role: "status" }, game.coverage.advice), table.busy && progress(table)));
     fill(notes, readingNotes(table));
+    pad.hidden = game.photos.length > 0 || game.pieces.length > 0;
     shots.update();
     strays.update();
     const shoot = (label, onclick) => button({ class: classes("grow", !enough && "primary"), "data-key": "shoot", onclick }, icon("camera"), label);
     const isLive = live.available && (transport.camera || !onPhone);
     fill(actions,
-      (game.result || game.photos.length > 0 || table.sending) &&
+      (game.tally || game.pieces.length > 0 || game.photos.length > 0 || table.sending) &&
         h("a", { class: classes("button whole", enough && "primary"), href: table.link("score"), "data-key": "next" }, "See the score", icon("next")),
       live.on ? [shoot("Take a photo", live.shoot), button({ "data-key": "stop", onclick: live.stop }, "Stop the camera")] : [
         isLive && shoot(live.label, live.start),
@@ -89,6 +92,7 @@ export function photosScreen(table) {
   h("h1", {}, "Walk around the tree"), live.element, coverage, notes, shots.element, strays.element,
   h("p", { class: "soft" }, table.setup.limits),
   h("div", { class: "row wrap" },
+    pad,
     button({ class: "grow", onclick: () => table.enterByHand() }, "Enter it by hand"),
     button({ class: "grow", onclick: () => treeFile.click() }, "Open a tree file")),
   camera, gallery, treeFile, actions);

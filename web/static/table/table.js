@@ -1,7 +1,7 @@
 // One game as the page knows it: Kunugi's latest word, with the changes that are still on their way there.
 
 import { api, connection, contentOf, showPicture } from "../common/api.js";
-import { complain, notify, spoken } from "../common/dom.js";
+import { complain, confirmed, notify, spoken } from "../common/dom.js";
 import { ifPossible, letters, newId, outbox, post } from "./outbox.js";
 
 export const POLL_PATIENCE = 10; // seconds
@@ -38,6 +38,7 @@ export function watchOutbox(onchange) {
 function foreseen(game, { method, path, body }) {
   const [, photo, action] = path?.match(/^\/photos\/(\w+)\/(.*)/) ?? [];
   if (action === "remove") return { ...game, photos: game.photos.map((one) => (one.id === photo ? { ...one, leaving: true } : one)) };
+  if (body?.edit?.op === "confirm") return { ...game, said: { ...game.said, ...body.edit.verdicts } };
   if (method !== "PATCH") return game;
   const ticked = (field) => [...new Set([...game[field], ...Object.keys(body[field] ?? {})])].filter((id) => body[field]?.[id] ?? true);
   return {
@@ -116,20 +117,24 @@ class Table {
   /** Sends only what the player touched, so that it overwrites nothing from another screen. */
   settle = (what, settings, topic) => this.#change(what, "PATCH", "", settings, topic);
 
-  edit(edit) {
+  edit(edit, overrule) {
     this.#removed = null;
-    return this.#change("a change to the score", "POST", "/edits", { screen: SCREEN, tree_revision: this.game.tree_revision, edit });
+    return this.#change("a change to the score", "POST", "/edits", { edit, screen: SCREEN, reading: this.game.reading, overrule });
+  }
+
+  get #ownChange() {
+    return this.#removed ? "removed a photo" : this.game.undo[SCREEN] ?? this.game.undo[""];
   }
 
   /** What Undo or Redo would change, in words. */
-  next(op) {
-    return op === "undo" && this.#removed ? "removed a photo" : this.game[op];
-  }
+  next = (op) => (op === "undo" ? this.#ownChange ?? this.game.last : this.game.redo);
 
   async travel(op) {
-    const change = this.next(op);
+    const [change, revision] = [this.next(op), this.game.tree_revision];
     if (!change) return;
-    const done = await (op === "undo" && this.#removed ? this.putBack(this.#removed) : this.edit({ op }));
+    const isOthers = op === "undo" && !this.#ownChange;
+    if (isOthers && !(await confirmed(`The last change was made on another screen: ${spoken(change)}. Undo it?`, "Undo it"))) return;
+    const done = await (op === "undo" && this.#removed ? this.putBack(this.#removed) : this.edit({ op }, isOthers ? revision : null));
     if (done) notify(`${op === "undo" ? "Undone" : "Redone"}: ${spoken(change)}`);
   }
 
@@ -152,7 +157,11 @@ class Table {
     return this.#change("the deletion of a photo", "DELETE", `/photos/${photo.id}`);
   }
 
-  movePhoto = (photo, to) => this.#change("the move of a photo", "POST", `/photos/${photo.id}/move/${to}`);
+  async movePhoto(photo, to) {
+    const game = await this.#change("the move of a photo", "POST", `/photos/${photo.id}/move/${to}`);
+    if (game) openTable(to).catch(complain); // which reads its photos again
+    return game;
+  }
 
   upload(files) {
     for (const file of files) post({ game: this.game.id, what: file.name, name: file.name }, file);

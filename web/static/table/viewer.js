@@ -5,37 +5,45 @@ import { icon } from "../common/icons.js";
 import { photoView } from "./photo-view.js";
 import { treeView } from "./tree-view.js";
 
-/** Returns the `element` and `show({ lit, pickable })`, each a list of piece ids. */
+/** How well a photo shows what is to be seen: many of the lit pieces, or one piece whole and from its side. */
+function clarity({ marks }, { lit = [], focus }) {
+  if (!marks[focus]) return lit.filter((id) => marks[id]?.confidence > 0).length;
+  const { confidence, ends: [one, other] } = marks[focus];
+  return confidence + 2 * Math.hypot(one[0] - other[0], one[1] - other[1]);
+}
+
+/** Returns the `element` and `show(what)`, which takes what `photoView` does. `what.photo` is the one to start with. */
 export function viewer(table, onpick) {
   const [photoPane, treePane] = [photoView(table, onpick), treeView(table, onpick)];
-  const tabs = h("div", { class: "tabs row grow", role: "group", "aria-label": "View" });
-  const enlarge = button({
-    class: "plain enlarge", "aria-label": "Larger view", "aria-pressed": false,
-    onclick: () => enlarge.setAttribute("aria-pressed", element.classList.toggle("large")),
-  }, icon("fit"));
-  const element = h("section", { class: "viewer", "aria-label": "The tree" },
-    h("div", { class: "panes" }, photoPane.element, treePane.element), h("div", { class: "row" }, tabs, enlarge));
+  const controls = h("div", { class: "controls", role: "group", "aria-label": "View" });
+  const element = h("section", { class: "viewer", "aria-label": "The tree" }, h("div", { class: "panes" }, photoPane.element, treePane.element, controls));
   let chosen = null;
   let inSpace = false;
   let shown = {};
 
   function show(next = shown) {
     const { photos } = table.game;
-    const lit = next.lit ?? [];
-    const seenIn = (photo) => lit.filter((id) => photo.marks[id]?.confidence > 0).length;
     let photo = photos.find(({ id }) => id === chosen) ?? photos.find(({ marks }) => marks.trunk) ?? photos[0];
-    if (String(lit) !== String(shown.lit ?? [])) photo = photos.reduce((best, other) => (seenIn(other) > seenIn(best) ? other : best), photo);
+    const subject = ({ lit, focus }) => `${focus} ${lit ?? ""}`;
+    if (subject(next) !== subject(shown)) {
+      photo = next.photo ?? photos.reduce((best, other) => (clarity(other, next) > clarity(best, next) ? other : best), photo);
+    }
     [chosen, shown] = [photo?.id, next];
+    const index = photos.indexOf(photo);
+    const turn = () => (([chosen, inSpace] = [photos[(index + (inSpace ? 0 : 1)) % photos.length].id, false]), show());
     element.classList.toggle("no-photos", !photo);
     element.classList.toggle("in-space", inSpace || !photo);
-    const choose = (id) => (([chosen, inSpace] = id ? [id, false] : [chosen, true]), show());
-    fill(tabs,
-      button({ class: "space", "data-key": "3D", "aria-pressed": inSpace, onclick: () => choose(null) }, "3D"),
-      photos.map(({ id }, index) => button({
-        "data-key": id, "aria-label": `Photo ${index + 1}`, "aria-pressed": !inSpace && id === chosen, onclick: () => choose(id),
-      }, index + 1)));
+    fill(controls,
+      button({
+        class: "enlarge", "data-key": "large", "aria-label": "Larger view", "aria-pressed": element.classList.contains("large"),
+        onclick: () => (element.classList.toggle("large"), show()),
+      }, h("span", {}, icon("fit"))),
+      photo && [
+        button({ class: "space", "data-key": "3D", "aria-pressed": inSpace, onclick: () => ((inSpace = !inSpace), show()) }, h("span", {}, "3D")),
+        button({ class: "turn", "data-key": "turn", "aria-label": "Next photo", onclick: turn }, h("span", {}, `${index + 1}/${photos.length}`, icon("next"))),
+      ]);
     if (photo) photoPane.show({ ...shown, photo });
-    treePane.show(shown);
+    treePane.show({ lit: shown.lit ?? [shown.focus ?? [], shown.holders ?? []].flat(), pickable: shown.pickable });
   }
 
   return { element, show };

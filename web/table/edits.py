@@ -1,0 +1,66 @@
+"""What a player can say of a tree. Each is stored with its step, and can be said again of a later reading."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+
+class Put(BaseModel):
+    """Adds a piece or, with an `id`, changes one."""
+
+    op: Literal["put"] = "put"
+    id: str | None = None
+    kind: str
+    on: tuple[str, ...]
+    made: str | None = None  # the piece's id afterwards, once that is known
+
+
+class Remove(BaseModel):
+    op: Literal["remove"] = "remove"
+    id: str
+
+
+class Answer(BaseModel):
+    """The answers to a question on one piece change places, so those go by their `text` and `pieces`."""
+
+    op: Literal["answer"] = "answer"
+    question: str
+    index: int = 0
+    text: str = ""
+    pieces: tuple[str, ...] = ()
+
+    @property
+    def piece(self) -> str | None:
+        topic, _, subject = self.question.partition(":")
+        return subject if topic in ("present", "support") else None
+
+
+class Confirm(BaseModel):
+    """The players' last word on conditions such as "sanctuary.3". None takes it back."""
+
+    op: Literal["confirm"] = "confirm"
+    verdicts: Annotated[dict[str, bool | None], Field(min_length=1)]
+
+
+class Notches(BaseModel):
+    op: Literal["notches"] = "notches"
+    number: Annotated[int, Field(ge=0, le=99)] | None
+
+
+class Loop(BaseModel):
+    op: Literal["loop"] = "loop"
+    present: bool | None
+
+
+Edit = Annotated[Put | Remove | Answer | Confirm | Notches | Loop, Field(discriminator="op")]
+
+
+def pieces_named(edit: Edit) -> set[str]:
+    match edit:
+        case Put():
+            return {edit.id, *edit.on} if edit.id else set(edit.on)
+        case Remove():
+            return {edit.id}
+        case Answer() if edit.piece:
+            return {edit.piece, *edit.pieces}
+    return set()

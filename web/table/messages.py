@@ -1,0 +1,71 @@
+"""The page's requests and their replies, apart from any transport."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BaseModel, StringConstraints
+from pydantic_core import to_json
+
+from ..refused import Refused
+from .game import ID
+from .intake import Shot
+
+
+@dataclass(frozen=True)
+class Reply:
+    content: bytes
+    media_type: str = "application/json"
+    status: int = 200
+    file_name: str | None = None  # under which to save it
+
+
+class Query(BaseModel):
+    name: Annotated[str, StringConstraints(min_length=1, max_length=255)] = "The file"
+    size: int = 0
+    small: bool = False
+    photo: str = ""  # the stored photo that a file is a copy of
+    once: Annotated[str, StringConstraints(max_length=40)] = ""  # a change with this key is made once
+
+
+@dataclass(frozen=True)
+class Request:
+    query: Query
+    body: bytes
+    shots: Sequence[Shot]
+    game: str = ""
+    photo: str = ""
+    target: str = ""  # another game
+
+
+Handler = Callable[[Any, Request], object]
+
+
+class Routes:
+    """Handlers by patterns such as "GET games/{game}", whose ids become the fields of a `Request`."""
+
+    def __init__(self) -> None:
+        self._handlers: dict[re.Pattern[str], Handler] = {}
+
+    def __call__(self, pattern: str) -> Callable[[Handler], Handler]:
+        compiled = re.compile(re.sub(r"\{(\w+)}", rf"(?P<\1>{ID})", pattern))
+        return lambda handler: self._handlers.setdefault(compiled, handler)
+
+    def find(self, method: str, path: str) -> tuple[Handler, dict[str, str]]:
+        for pattern, handler in self._handlers.items():
+            if found := pattern.fullmatch(f"{method} {path}"):
+                return handler, found.groupdict()
+        raise Refused("This game is not here. It may have been deleted.", 404)
+
+
+def json_reply(content: object, status: int = 200) -> Reply:
+    return Reply(to_json(content, inf_nan_mode="null"), status=status)
+
+
+def download(content: bytes, media_type: str, name: str, suffix: str) -> Reply:
+    """The file's name has the letters and digits of `name`, with their accents and vowel signs."""
+    signs = unicodedata.normalize("NFC", name)
+    words = "".join(sign if unicodedata.category(sign)[0] in "LMN" else " " for sign in signs).split()
+    return Reply(content, media_type, file_name=("-".join(words) or "kunugi") + suffix)
