@@ -6,8 +6,8 @@ from .cards import CONDITIONS, LOOP, condition_id
 from .doubts import Doubt, Doubts, Option, counts_in
 from .draft import Draft
 from .edits import changed, in_step, loop_stands, new_id, set_free_notches, set_loop, with_loop_reopened
-from .guesses import anywhere, with_guesses
-from .pieces import IN_THE_BOX, SHIMENAWA, TRUNK, TWIG
+from .guesses import anywhere, first_guess, with_guesses
+from .pieces import IN_THE_BOX, TRUNK
 from .setup import Confirmed, parse_confirmed
 from .tree import Tree
 
@@ -75,8 +75,7 @@ def _counted(tree: Tree, doubts: Sequence[Doubt], kind: str, number: int) -> tup
             Doubt("present", (Option(1 - SURPRISE, True), Option(SURPRISE, False)), name, kind)
             for name in plain
         ]
-    wood = (*(piece.id for piece in tree.pieces if piece.kind == TWIG), TRUNK)
-    unseen = (Option(1 - SURPRISE, False), Option(SURPRISE, True, wood[: 2 if kind == SHIMENAWA else 1]))
+    unseen = (Option(1 - SURPRISE, False), Option(SURPRISE, True, first_guess(tree, kind)))
     for _ in range(number - len(plain) - len(doubted)):
         doubts.append(Doubt("hidden", unseen, new_id(tree, doubts, kind), kind))
     doubts = with_guesses(tree, in_step(tree, doubts))

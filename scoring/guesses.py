@@ -1,53 +1,56 @@
 """Where a piece could be when no photo tells."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Collection, Sequence
 from itertools import combinations
 
 from .doubts import Doubt, Doubts, Option
-from .pieces import LANTERN, SHIMENAWA, TRUNK, TWIG, Piece, may_rest_on
+from .pieces import LANTERN, LEAF, NEST, SHIMENAWA, TRUNK, TWIG, Piece, may_rest_on
 from .tree import Tree
 
-# How readily a decoration holds a piece, where a twig or the trunk counts for 1.
-ON_A_DECORATION, LANTERN_ON_A_SHIMENAWA = 0.1, 0.5
-MOST_SPANS = 24  # pairs of supports that stand for all that a shimenawa could span
+# How readily each kind holds a piece, about as on simulated trees.
+READINESS = {TRUNK: 1, TWIG: 1, SHIMENAWA: 0.3, LEAF: 0.2, NEST: 0.05, LANTERN: 0.02}
+NEARBY = 8  # times as readily, where a piece is known to be near it
+MOST_WAYS = 32  # of resting; where there are more, a sample of them stands for all
 
 
-def anywhere(tree: Tree, doubts: Sequence[Doubt], piece: Piece, stays: float = 0) -> Doubt:
-    """The doubt that a piece rests on any other, even a hidden twig, but for the chance that it `stays`."""
+def first_guess(tree: Tree, kind: str, near: Collection[str] = ()) -> tuple[str, ...]:
+    """Supports for a piece that nobody has seen: twigs, since the trunk earns points of its own."""
+    twigs = sorted(
+        (piece.id for piece in tree.pieces if piece.kind == TWIG), key=lambda name: name not in near
+    )
+    return (*twigs, TRUNK)[: 2 if kind == SHIMENAWA else 1]
+
+
+def anywhere(
+    tree: Tree, doubts: Sequence[Doubt], piece: Piece, stays: float = 0, near: Collection[str] = ()
+) -> Doubt:
+    """The doubt that a piece rests on any other, even a hidden one, but for the chance that it `stays`.
+
+    It is likeliest to be on those `near`, if any are named.
+    """
     kinds = {TRUNK: TRUNK} | {other.id: other.kind for other in tree.pieces}
-    kinds |= {one.piece: TWIG for one in doubts if one.topic == "hidden" and one.kind == TWIG}
+    kinds |= {one.piece: one.kind for one in doubts if one.topic == "hidden"}
     chances = {one.piece: one.there.chance for one in doubts if one.is_of_presence}
     holders = {
-        name: _readiness(piece.kind, kind) * chances.get(name, 1)
+        name: READINESS[kind] * chances.get(name, 1) * (NEARBY if name in near else 1)
         for name, kind in sorted(kinds.items())
         if name != piece.id and may_rest_on(piece.kind, kind)
     }
     ways: dict[tuple[str, ...], float] = {(name,): weight for name, weight in holders.items()}
-    if piece.kind == SHIMENAWA and (spans := list(combinations(holders, 2))):
-        weights = [holders[one] * holders[other] for one, other in spans]
-        ways = dict.fromkeys(random.Random(piece.id).choices(spans, weights, k=MOST_SPANS), 1)
+    if piece.kind == SHIMENAWA and len(holders) > 1:
+        ways = {(one, other): holders[one] * holders[other] for one, other in combinations(holders, 2)}
+    if len(ways) > MOST_WAYS:
+        ways = dict(Counter(random.Random(piece.id).choices(list(ways), list(ways.values()), k=MOST_WAYS)))
     scale = (1 - stays) / sum(ways.values())
     standing = Option(stays + ways.pop(piece.on, 0) * scale, on=piece.on, bearings=piece.bearings)
     others = (Option(weight * scale, on=on) for on, weight in ways.items())
-    return Doubt("support", (standing, *others), piece.id, piece.kind)
+    return Doubt("support", (standing, *others), piece.id, piece.kind, f"place of {piece.id}")
 
 
 def with_guesses(tree: Tree, doubts: Sequence[Doubt]) -> Doubts:
     """The doubts, and one more on the supports of each hidden piece, whose own are only a guess."""
     placed = {doubt.piece for doubt in doubts if doubt.topic == "support"}
-    guesses = [
-        replace(
-            anywhere(tree, doubts, Piece(one.piece, one.kind, one.there.on)), cause=f"place of {one.piece}"
-        )
-        for one in doubts
-        if one.topic == "hidden" and one.piece not in placed
-    ]
-    return (*doubts, *guesses)
-
-
-def _readiness(kind: str, holder: str) -> float:
-    if holder in (TWIG, TRUNK):
-        return 1
-    return LANTERN_ON_A_SHIMENAWA if (kind, holder) == (LANTERN, SHIMENAWA) else ON_A_DECORATION
+    unplaced = [one for one in doubts if one.topic == "hidden" and one.piece not in placed]
+    return (*doubts, *(anywhere(tree, doubts, Piece(one.piece, one.kind, one.there.on)) for one in unplaced))

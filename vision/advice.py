@@ -9,6 +9,7 @@ from .detection import layout as at
 from .detection.prediction import Prediction
 from .reading import View
 from .reconstruction.incremental import Reconstruction
+from .unseen import beyond_the_frame, has_far_side, is_cut
 
 NO_TREE = (
     "No Kunugi was found in {photos}. "
@@ -19,7 +20,6 @@ WORTH_TRYING, CONVINCING, CONVINCING_IN_3D = 0.25, 0.55, 0.5
 MANY_DETECTIONS = 15  # with so many, a photo is tried even if its trunk is hidden
 # The fit of the usual photo in a set that shows one tree. With three, both others must bear a piece out.
 LEAST_FIT, LEAST_FIT_OF_THREE = 0.43, 0.26
-WIDEST_GAP = 150  # degrees between neighbouring photos
 LEAST_SHARPNESS = 0.5
 
 
@@ -61,17 +61,16 @@ def cuts_off(view: View, tree: Tree) -> bool:
     return bool(outside >= max(2, 0.1 * len(centres)) or view.marks["trunk"].centre[1] > 0.97)
 
 
-def _on_coverage(scene: Reconstruction, strays: int) -> Iterator[str]:
-    bearings = np.sort(scene.cameras.bearings)
-    if len(bearings) < 3:
-        few = "one photo" if len(bearings) == 1 else "two photos"
+def _on_coverage(scene: Reconstruction, views: Sequence[View], strays: int) -> Iterator[str]:
+    if len(views) < 3:
+        few = "one photo" if len(views) == 1 else "two photos"
         yield f"With only {few}, pieces may be hidden. Take six or more, all round the tree."
-    elif not _fits_together(scene) or strays >= len(bearings):
+    elif not _fits_together(scene) or strays >= len(views):
         yield (
             "The photos do not fit together, and may not show the same tree, so the score is a guess. "
             "Retake them all round one tree, without touching it."
         )
-    elif np.diff(np.r_[bearings, bearings[0] + 360]).max() > WIDEST_GAP:
+    elif has_far_side(views):
         yield "The photos cover only one side, so pieces may be hidden. Add some from the tree's far side."
 
 
@@ -87,8 +86,13 @@ def warnings_on(
             f"Left out, for not seeming to show the same tree as the other photos: {_listed(strays)}. "
             "Retake that side if it is your tree."
         )
-    yield from _on_coverage(scene, len(strays))
-    if cut := [view.name for view in views if cuts_off(view, tree)]:
+    yield from _on_coverage(scene, views, len(strays))
+    beyond = beyond_the_frame(tree, views)
+    if cut := [
+        view.name
+        for view in views
+        if cuts_off(view, tree) or any(is_cut(view.marks[name]) for name in beyond)
+    ]:
         yield f"The tree is cut off in {_listed(cut)}. Step back until all of it and its base are in view."
     if blurred := [view.name for view in views if predictions[view.photo].sharpness < LEAST_SHARPNESS]:
         yield f"The tree is blurred in {_listed(blurred)}. Add light, tap it to focus, and hold still."

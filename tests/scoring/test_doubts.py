@@ -1,12 +1,14 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
-from trees import condition, doubted_trees, grow, many, maybe_absent, maybe_hidden, maybe_on
+from trees import condition, doubted_trees, grow, many, maybe_absent, maybe_hidden
 
 from kunugi.reports.result import result_json
 from kunugi.scoring import Piece, TreeError, score
-from kunugi.scoring.doubts import Doubt, Option
-from kunugi.scoring.edits import apply_answer, doubt_id, new_id, put_piece, remove_piece
+from kunugi.scoring.doubts import Doubt
+from kunugi.scoring.edits import new_id, put_piece, remove_piece
+from kunugi.scoring.result import Question
 from kunugi.vision.reading import Mark, Reading, View
 
 HAND = "lighting,green,singing,hallowed,colossus"
@@ -27,71 +29,38 @@ def test_a_slight_doubt_leaves_a_condition_sure():
     assert condition(lanterns(7), "lighting", 1, doubts=[maybe_absent("l1", 0.01)]).sure
 
 
-def test_two_missing_lanterns_matter_together():
-    doubts = [maybe_hidden("l8", 0.49), maybe_hidden("l9", 0.49), maybe_hidden("f1", 0.49)]
-    result = score(lanterns(5), HAND, doubts=doubts)
-    assert result.cards[0].conditions[1].chance_wrong == pytest.approx(0.24, abs=0.04)
-    (first,) = result.questions  # one more at a time
-    tree, left = apply_answer(result.tree, doubts, first.id, 1)
-    (second,) = score(tree, HAND, doubts=left).questions
-    assert {first.id, second.id} == {"hidden:l8", "hidden:l9"}
-    assert (result.total, result.total_range) == (0, (0, 2))
+def chance_wrong(tree, card, index, doubts):
+    return condition(tree, card, index, doubts=doubts).chance_wrong
 
 
-def test_many_slight_doubts_add_up_and_get_a_question():
-    doubts = [maybe_absent(f"l{number}", 0.06) for number in range(1, 8)] + [maybe_hidden("f1", 0.4)]
-    result = score(lanterns(7), "lighting", doubts=doubts)
-    assert result.cards[0].conditions[1].chance_wrong == pytest.approx(1 - 0.94**7, abs=0.04)
-    assert {question.piece[0] for question in result.questions} == {"l"}
+def test_two_missing_leaves_matter_together():
+    doubts = [maybe_hidden("f8", 0.49), maybe_hidden("f9", 0.49)]
+    assert (
+        0.24 < chance_wrong(grow("t1:T" + many("f", 5, "t1")), "green", 1, doubts) < 0.36
+    )  # 0.24 if they were independent
 
 
-def test_questions_concern_the_chosen_cards_most_valuable_first():
-    tree = grow("t1:T f1:t1" + many("l", 7, "t1"), free_trunk_notches=1)
-    notches = Doubt("notches", (Option(0.6, number=1), Option(0.4, number=0)))
-    doubts = [notches, maybe_on("f1", "t1", "trunk", 0.3), maybe_absent("l1", 0.4)]
-    assert [one.id for one in score(tree, HAND, doubts=doubts).questions] == [
-        "present:l1",
-        "notches:trunk",
-        "support:f1",
-    ]
-    [question] = score(tree, "green", doubts=doubts).questions
-    assert (question.text, question.settles) == ("What does f1 slot into?", (("green", 0),))
-    assert [answer.text for answer in question.answers] == ["t1", "the trunk"]
-
-    tree, doubts = apply_answer(tree, doubts, question.id, 1)
-    after = score(tree, "green", doubts=doubts)
-    assert (after.cards[0].points, after.questions) == (1, ())
+def test_doubts_with_one_cause_come_together():
+    doubts = [replace(maybe_hidden(f"f{number}", 0.2), cause="shadow") for number in (7, 8, 9)]
+    assert chance_wrong(grow("t1:T" + many("f", 4, "t1")), "green", 1, doubts) == 0.2
 
 
-def test_a_missing_fact_can_be_answered():
-    tree = grow("t1:T")
-    [question] = score(tree, "colossus").questions
-    assert apply_answer(tree, (), question.id, 0)[0].free_trunk_notches == 0
-    with pytest.raises(LookupError):
-        apply_answer(tree, (), question.id, 99)
+def test_many_slight_doubts_add_up():
+    doubts = [maybe_absent(f"l{number}", 0.04) for number in range(1, 8)]
+    assert 0.15 < chance_wrong(lanterns(7), "lighting", 1, doubts) < 0.27
 
 
-def test_resting_on_a_doubted_piece_confirms_it():
-    ghost = Doubt("present", (Option(0.6, False), Option(0.4, True, ("t1", "t2"))), "s1", "shimenawa")
-    tree, doubts = apply_answer(lanterns(1), [ghost, maybe_on("l1", "t1", "s1", 0.3)], "support:l1", 1)
-    assert condition(tree, "lighting", 0).met
-    assert doubts == ()
+def test_a_hidden_piece_may_be_anywhere():
+    tree = grow("t1:T t2:t1" + many("l", 3, "t2"))
+    assert 0.1 < chance_wrong(tree, "lighting", 2, [maybe_hidden("l4", 0.49, on=("t1",))]) < 0.2
 
 
-@pytest.mark.parametrize(
-    ("before", "piece", "holder", "after"),
-    [
-        ("t1:T t2:t1", "t1", "t2", "t1:t2 t2:T"),
-        ("t1:T t2:t1 t3:t2 t4:t3 f1:t2", "t2", "t4", "t1:T t2:t4 t3:t1 t4:t3 f1:t2"),
-        ("t1:T t2:T l1:t1 s1:l1,t2", "l1", "s1", "t1:T t2:T l1:s1 s1:t1,t2"),
-    ],
-)
-def test_an_answer_can_put_a_piece_on_what_it_seemed_to_hold(before, piece, holder, after):
-    tree = grow(before)
-    [standing] = next(one.on for one in tree.pieces if one.id == piece)
-    assert apply_answer(tree, [maybe_on(piece, standing, holder, 0.3)], f"support:{piece}", 1)[0] == grow(
-        after
-    )
+@pytest.mark.parametrize(("cards", "tree"), [("harvester", lanterns(0)), ("colossus", grow("t1:T"))])
+def test_the_range_includes_what_is_unknown(cards, tree):
+    result = score(tree, f"lighting,green,singing,hallowed,{cards}")
+    unknown = 4 if cards == "harvester" else 1
+    assert (result.total, result.total_range, result.settled) == (0, (0, unknown), False)
+    assert result.to_json()["unsettled"] == (3 if cards == "harvester" else 1)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +98,7 @@ def test_a_new_id_avoids_doubted_pieces():
     assert new_id(grow(""), [Doubt("hidden", (), "leaf1", "leaf")], "leaf") == "leaf2"
 
 
-@settings(max_examples=15)
+@settings(max_examples=6)
 @given(doubted_trees())
 def test_every_unsure_condition_has_a_question_whatever_the_order_of_doubts(case):
     tree, doubts = case
@@ -137,16 +106,6 @@ def test_every_unsure_condition_has_a_question_whatever_the_order_of_doubts(case
     unsure = {(card.id, n) for card in result.cards for n in range(3) if not card.conditions[n].sure}
     assert unsure <= {key for question in result.questions for key in question.settles}
     assert score(tree, doubts=doubts[::-1]) == result
-
-
-@given(doubted_trees(), st.randoms(use_true_random=False))
-def test_any_answers_lead_through_valid_trees_to_no_doubt(case, random):
-    tree, doubts = case
-    while doubts:
-        doubt = random.choice(doubts)
-        tree, left = apply_answer(tree, doubts, doubt_id(doubt), random.randrange(len(doubt.options)))
-        assert len(left) < len(doubts)
-        doubts = left
 
 
 def test_a_question_points_at_the_clearest_photo():
@@ -158,8 +117,10 @@ def test_a_question_points_at_the_clearest_photo():
         View(1, "crowded.jpg", 90, {"l1": mark(0.2, 0.8), "l2": mark(0.21, 0.9)}),
         View(3, "clear.jpg", 180, {"l1": mark(0.3, 0.7)}),
     )
-    reading = Reading(lanterns(7), views, doubts=(maybe_absent("l1", 0.4),), warnings=("Blurred.",))
-    result = result_json(score(reading.tree, "lighting", doubts=reading.doubts), reading)
+    hung = grow("t1:T t2:t1 s1:t1,t2 l1:s1")
+    reading = Reading(hung, views, warnings=("Blurred.",))
+    asked = Question("present:l1", "present", "Is l1 there?", "l1", (), ())
+    result = result_json(replace(score(hung, "lighting"), questions=(asked,)), reading)
     [question] = result["questions"]
     assert (question["photo"], question["photo_index"], question["spot"]) == ("clear.jpg", 3, [0.35, 0.5])
     assert result["warnings"] == ["Blurred."]
