@@ -1,7 +1,8 @@
 """`kunugi batch`."""
 
+import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,37 +23,57 @@ def register(app: typer.Typer) -> None:
 
 
 def batch(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder with one sub-folder a game.")],
+    folder: Annotated[
+        Path,
+        typer.Argument(metavar="FOLDER", help="A folder or a zip: a camera roll, or one sub-folder a game."),
+    ],
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to write the scores and sheets.")],
     cards: Cards = None,
     acorns: Acorns = None,
     house_rules: HouseRules = None,
     model: Model = None,
-    workers: Annotated[
-        int | None, typer.Option(min=1, help="Games scored at once. Default: one a core.")
-    ] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Worker processes. Default: one a core.")] = None,
 ) -> None:
-    """Score each sub-folder as one game.
+    """Find the games in a camera roll or in sub-folders, and score them.
 
-    A game.toml in a sub-folder overrides the options. A second run does only what is missing or changed.
+    A game.toml beside the photos overrides the options. A second run does only what is missing or changed.
     """
     from tqdm import tqdm
 
     from ..games.batch import score_games
+    from ..reports.table import ranking
 
     defaults = game_from_options(cards, acorns, house_rules)
-    with reporting_bad_input(), tqdm(desc="Scoring", unit="game", mininterval=1, leave=False) as bar:
+    with reporting_bad_input(), tqdm(mininterval=1, delay=1, leave=False) as bar:
 
-        def progress(done: int, total: int) -> None:
-            bar.total = total
+        def progress(step: str, done: int, total: int) -> None:
+            if not done:
+                bar.set_description(step, refresh=False)
+                bar.reset(total)
             bar.update(done - bar.n)
 
-        rows = score_games(folder, out, defaults, model, workers, progress)
+        rows, left_out = score_games(folder, out, defaults, model, workers, progress)
     failed = [row for row in rows if row["status"] == "error"]
-    for row in failed:
-        typer.echo(printable(f"Error in {row['set']}: {row['message']}"), err=True)
-    doubtful = sum(bool(row.get("unsure")) for row in rows)
-    summary = f"Scored {len(rows) - len(failed)} of {len(rows)} games, {doubtful} with something to check."
-    typer.echo(printable(f"{summary}\nSee {out / 'scores.csv'} and {out / 'index.html'}."))
+    for sentence in left_out:
+        _say(f"Left out: {sentence}", err=True)
+    for row in ranking(rows):
+        _say(f"Error in {row['set']}: {row['message']}" if row in failed else _line(row), err=row in failed)
+    doubtful = sum(row.get("settled") == "no" for row in rows)
+    _say(f"Scored {len(rows) - len(failed)} of {len(rows)} games, {doubtful} with something to check.")
+    _say(f"See {out / 'scores.csv'} and {out / 'index.html'}.")
+    _say(f"To pick cards, name the players and answer the checks: kunugi serve {shlex.quote(str(out))}")
     if failed:
         raise typer.Exit(BAD_INPUT)
+
+
+def _line(row: dict[str, Any]) -> str:
+    name = (row["name"] or row["set"]) + (f" ({row['players']})" if row["players"] else "")
+    if row["total"] is None:
+        return f"{name}: no total without five cards"
+    unsettled = f" (unsettled: {row['lowest']} to {row['highest']})" * (row["settled"] == "no")
+    return f"{row['place']}. {name}: {row['total']}{unsettled}, {row['rank']}"
+
+
+def _say(line: str, err: bool = False) -> None:
+    """One line, even where a name in it holds a line break."""
+    typer.echo(printable(line).replace("\n", "\\n"), err=err)

@@ -1,159 +1,191 @@
-"""Score a folder of games, doing only what is missing or has changed."""
+"""Score a folder or a zip of games, doing only what is missing or has changed."""
 
-import hashlib
-import json
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from functools import cache, partial
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 from .. import __version__
-from ..reports.folder import RESULT_FILE, SHEET_FILE, TREE_FILE, corrected_tree_file, write_folder
-from ..reports.table import Row, error_row, index_html, scored_row, scores_csv
+from ..reports.table import Row
 from ..scoring.setup import Game
 from ..system.cpu import cores
-from ..system.files import write_whole
-from ..system.workers import run_all
-from ..vision import Reader
-from ..vision.inputs.paths import InputError, files_in, is_litter, is_media, name_order, readable
-from . import game_file
-from .single import score_paths
+from ..system.workers import Workers
+from ..vision import InputError, Reader
+from ..vision.inputs.paths import MAX_PHOTOS, readable
+from ..vision.inputs.photo import PhotoError
+from ..vision.separation.split import LONGEST_RUN
+from .game_file import Settings
+from .job import Job, MakeReader, Tools, plan, score_job
+from .piles import ROLL, Pile, piles_in, unpacked
+from .results import GAMES, Manifest, Results
+from .shelf import Filed, ShelfScout, digest_of
+from .sorting import Sorted, Source, games_in, sort_pile, sources_in
 
-GAMES = "games"  # the folder of results that holds a folder a game
-DONE_FILE = ".done.json"  # a game's row, and what it was worked out from; written last
-DONE_FORMAT = 1
+SCRATCH = ".scratch"  # in the results, while the batch runs
+DIED = "The process that {} died, perhaps for lack of memory. Run the batch again."
 
-MakeReader = Callable[[Path | None, int], Reader]
-
-
-@dataclass(frozen=True)
-class Job:
-    name: str
-    source: Path  # the folder of photos, or a tree file
-    game: Game
-    out: Path
-    key: str  # changes whenever the result could
-    reader: MakeReader
-    model: Path | None
-    threads: int
+Progress = Callable[[str, int, int], object]  # a step's name, and how many of how many are done
 
 
 def score_games(
-    folder: Path,
+    source: Path,
     out: Path,
     defaults: Game,
     model: Path | None = None,
     workers: int | None = None,
-    progress: Callable[[int, int], object] = lambda done, total: None,
+    progress: Progress = lambda step, done, total: None,
     reader: MakeReader = Reader,
-) -> list[Row]:
-    """Write every game's files, `scores.csv` and `index.html`, and return the rows."""
-    games = _game_folders(folder, out)
-    (out / GAMES).mkdir(parents=True, exist_ok=True)
-    workers = workers or cores()
-    threads = max(1, cores() // min(workers, len(games)))
-    fingerprint = cache(lambda: reader(model, 1).load())
-    rows: dict[str, Row] = {}
-    jobs = []
-    for path in games:
-        results = out / GAMES / path.name
+) -> tuple[list[Row], list[str]]:
+    """Write every game's files and the tables. Returns the rows, and a sentence on each file left out."""
+    if not source.exists():
+        raise InputError(f"There is no folder or zip {source}. Check the path.")
+    results, workers = Results(out), workers or cores()
+    results.check_free_for(source)
+    ours = out.resolve(), (out / GAMES).resolve()
+    with _scratch(out / SCRATCH) as scratch, Workers(workers) as team:
+        top = unpacked(source.resolve(), scratch, ours)
+        piles, title = piles_in(top, Settings(**asdict(defaults)), ours)
+        if not piles:
+            raise InputError(f"{source} holds no photos or videos, and no sub-folders with games.")
+        tools = Tools(reader, model, max(1, cores() // workers), ShelfScout(results.shelf, scratch))
+        return _Run(results, team, tools, progress).finish(piles, title or readable(top.name))
+
+
+@contextmanager
+def _scratch(folder: Path) -> Iterator[Path]:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+class _Run:
+    def __init__(self, results: Results, team: Workers, tools: Tools, progress: Progress) -> None:
+        self._results, self._team, self._tools, self._progress = results, team, tools, progress
+        self._before = results.manifest() or Manifest()
+        self._manifest = Manifest(tables=self._before.tables)
+
+    def finish(self, piles: Sequence[Pile], title: str) -> tuple[list[Row], list[str]]:
+        results, manifest = self._results, self._manifest
+        seen_by = cache(lambda: (__version__, self._tools.make_reader(self._tools.model, 1).load()))
+        files = {pile.name: sources_in(pile, seen_by) for pile in piles}
+        for folder in (results.path / GAMES, results.shelf.folder):
+            folder.mkdir(exist_ok=True)
+        results.save(self._before)  # by which an interrupted run's folder is known as a batch's
+        problems = self._shelve([source for sources, _ in files.values() for source in sources])
+        self._taken = {pile.name.casefold() for pile in piles}
+        found, jobs = {}, {}
+        for pile in piles:
+            sources, failures = files[pile.name]
+            found[pile.name] = sort_pile(pile, sources, results.shelf, problems)
+            found[pile.name].failures += failures
+            manifest.photos += found[pile.name].photos
+            jobs[pile.name] = self._jobs(pile, found[pile.name], alone=len(piles) == 1)
+        mixed = self._score([job for some in jobs.values() for job in some])
+        for pile in piles:
+            if pile.name in mixed:
+                jobs[pile.name] = self._split(pile, found[pile.name])
+                self._score(jobs[pile.name])
+        manifest.title, manifest.games = title, [job.name for some in jobs.values() for job in some]
         try:
-            source, game, state = _plan(path, results, defaults)
-        except (InputError, OSError) as error:
-            rows[path.name] = _failed(path.name, results, error)
-            continue
-        key = _digest((__version__, game, state, fingerprint() if source == path else None))
-        if row := _done_row(results, key):
-            rows[path.name] = row
-        else:
-            jobs.append(Job(path.name, source, game, results, key, reader, model, threads))
+            return results.publish(manifest)
+        finally:
+            results.shelf.keep_only({source.key for sources, _ in files.values() for source in sources})
 
-    progress(0, len(jobs))
-    for done, (job, row) in enumerate(run_all(_score_game, jobs, workers), 1):
-        died = "The process that scored this game died, perhaps for lack of memory. Run the batch again."
-        rows[job.name] = row or _failed(job.name, job.out, died)
-        progress(done, len(jobs))
+    def _shelve(self, sources: Sequence[Source]) -> dict[str, str]:
+        """Show the detector the files that it has not seen. Returns, by key, why any could not be read."""
+        new = [source for source in sources if not self._results.shelf.looks(source.key)]
+        outcomes = self._watched("Looking at the photos", partial(_shelve, self._tools), new)
+        return {
+            source.key: problem or DIED.format(f"read {source.path.name}")
+            for source, problem in outcomes
+            if problem != ""
+        }
 
-    ordered = [rows[path.name] for path in games]
-    write_whole(out / "index.html", index_html(ordered, GAMES, readable(folder.resolve().name)))
-    write_whole(out / "scores.csv", scores_csv(ordered))
-    return ordered
+    def _jobs(self, pile: Pile, found: Sorted, alone: bool) -> list[Job]:
+        """A sub-folder is taken for one game until it proves to hold several, unless it is too full."""
+        roll = pile.name == ROLL or len(found.photos) > (LONGEST_RUN if alone else MAX_PHOTOS)
+        if (roll or _key(found) in self._before.splits) and not pile.problem:
+            return self._split(pile, found, alone)
+        return [self._whole(pile, found)]
+
+    def _whole(self, pile: Pile, found: Sorted) -> Job:
+        problem = pile.problem
+        if not (problem or pile.tree_file or found.photos):
+            problem = " ".join(found.failures) or None
+        warnings = *(f"Left out: {failure}" for failure in found.failures), *found.copies
+        photos = tuple(found.photos[:MAX_PHOTOS])
+        return Job(pile.name or "game-1", pile.settings, photos, pile.tree_file, warnings, problem)
+
+    def _split(self, pile: Pile, found: Sorted, alone: bool = False) -> list[Job]:
+        def tests(work: Callable[[Any], Any], jobs: list[Any]) -> list[Any]:
+            outcomes = {id(job): outcome for job, outcome in self._watched("Finding the games", work, jobs)}
+            return [outcomes[id(job)] for job in jobs]
+
+        games = self._before.splits.get(_key(found))
+        games = games_in(found, self._tools.scout, tests) if games is None else games
+        self._manifest.splits[_key(found)] = games
+        if not games and (alone or pile.name != ROLL):
+            return [replace(self._whole(pile, found), sorted=bool(found.clues))]
+        self._manifest.unused += map(readable, (*found.failures, *found.copies))
+        by_id = {photo.id: photo for photo in found.photos}
+        groups = [tuple(by_id[photo] for photo in game) for game in games]
+        names = [pile.name] if pile.name and len(groups) == 1 else self._names(pile.name or "game", groups)
+        return [
+            Job(name, pile.settings, group, sorted=True) for name, group in zip(names, groups, strict=True)
+        ]
+
+    def _names(self, stem: str, groups: Sequence[Sequence[Filed]]) -> list[str]:
+        """Numbers in order. A game of the last run keeps its name, and so its corrections."""
+        known = {
+            name: record
+            for name, record in self._results.records(self._before).items()
+            if name.rpartition("-")[0] == stem and name.casefold() not in self._taken and record.sources
+        }
+        kept = []
+        for group in groups:
+            contents = {photo.content for photo in group}
+            kept.append(name := next((name for name, record in known.items() if record.is_of(contents)), ""))
+            known.pop(name, None)
+        taken = self._taken | set(map(str.casefold, kept))
+        fresh = (name for number in count(1) if (name := f"{stem}-{number}").casefold() not in taken)
+        return [name or next(fresh) for name in kept]
+
+    def _score(self, jobs: Sequence[Job]) -> set[str]:
+        """Returns the names of those that show several trees."""
+        due = [planned for job in jobs if (planned := plan(self._results.folder(job.name), job))]
+        mixed = set()
+        for planned, scored in self._watched("Scoring", partial(score_job, self._tools), due):
+            if scored is None:
+                planned.folder.fail(planned.record, DIED.format("scored this game"))
+            elif not scored:
+                mixed.add(planned.job.name)
+        return mixed
+
+    def _watched(
+        self, step: str, work: Callable[[Any], Any], jobs: Sequence[Any]
+    ) -> Iterator[tuple[Any, Any]]:
+        if jobs:
+            self._progress(step, 0, len(jobs))
+        for done, outcome in enumerate(self._team.run(work, jobs), 1):
+            self._progress(step, done, len(jobs))
+            yield outcome
 
 
-def _game_folders(folder: Path, out: Path) -> list[Path]:
-    if not folder.is_dir():
-        raise InputError(f"There is no folder {folder}. Check the path.")
-    ours = (out.resolve(), (out / GAMES).resolve())
-    if folder.resolve() == ours[1]:
-        raise InputError(f"The results would be written among the photos in {folder}. Choose another --out.")
-    games = [
-        path
-        for path in folder.iterdir()
-        if path.is_dir() and not is_litter(path) and path.resolve() not in ours
-    ]
-    if not games:
-        raise InputError(
-            f"{folder} has no sub-folders. Put each game in one, or use 'kunugi score' for one game."
-        )
-    return sorted(games, key=name_order)
+def _key(found: Sorted) -> str:
+    return digest_of([photo.id for photo in found.photos])
 
 
-def _plan(folder: Path, results: Path, defaults: Game) -> tuple[Path, Game, object]:
-    """What to score, with which cards, and the state of the files concerned."""
-    files = files_in(folder)
-    named = {file.name.casefold(): file for file in files}
-    settings = next((named[name] for name in game_file.NAMES if name in named), None)
-    game = game_file.load_game(settings, defaults) if settings else defaults
-    media = [file for file in files if is_media(file)]
-    tree_file = corrected_tree_file(results) or named.get(TREE_FILE)
-    others = [file for file in files if file.suffix.lower() == ".json"]
-    if tree_file is None and not media and len(others) == 1:
-        tree_file = others[0]
-    if tree_file:
-        with tree_file.open("rb") as file:
-            return tree_file, game, hashlib.file_digest(file, "sha256").hexdigest()
-    if not media:
-        raise InputError("No photos or video in this folder. Add them, or a tree file named tree.json.")
-    return folder, game, [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in media]
-
-
-def _digest(state: object) -> str:
-    return hashlib.sha256(ascii(state).encode()).hexdigest()
-
-
-def _done_row(results: Path, key: str) -> Row | None:
+def _shelve(tools: Tools, source: Source) -> str:
+    """Runs in a worker. Returns why the file cannot be read, if so."""
     try:
-        done = json.loads((results / DONE_FILE).read_bytes())
-        current = done["format"] == DONE_FORMAT and done["key"] == key
-    except (OSError, ValueError, LookupError, TypeError):
-        return None
-    whole = all((results / name).is_file() for name in (RESULT_FILE, SHEET_FILE, TREE_FILE))
-    return done["row"] if current and whole else None
-
-
-@cache
-def _reader(make: MakeReader, model: Path | None, threads: int) -> Reader:
-    return make(model, threads)
-
-
-def _score_game(job: Job) -> Row:
-    """Runs in a worker."""
-    try:
-        (job.out / DONE_FILE).unlink(missing_ok=True)
-        scored = score_paths([job.source], job.game, _reader(job.reader, job.model, job.threads))
-        write_folder(job.out, scored, readable(job.name), pictures=False)
-        row = scored_row(job.name, scored.result, "photos" if scored.reading else "tree file")
-        write_whole(job.out / DONE_FILE, json.dumps({"format": DONE_FORMAT, "key": job.key, "row": row}))
-    except (InputError, OSError) as error:
-        return _failed(job.name, job.out, error)
-    except Exception as error:  # one game's fault must not stop the others
-        return _failed(job.name, job.out, f"Kunugi failed on this game: {error!r}")
-    return row
-
-
-def _failed(name: str, results: Path, error: object) -> Row:
-    """An error row. The game's earlier score goes, as it no longer stands; its tree file stays."""
-    if results.is_dir():
-        for stale in (DONE_FILE, RESULT_FILE, SHEET_FILE):
-            (results / stale).unlink(missing_ok=True)
-    return error_row(name, str(error))
+        tools.scout.shelf.add(source.key, source.path, tools.reader)
+    except PhotoError as error:
+        return str(error)
+    return ""

@@ -1,24 +1,61 @@
-"""`game.toml`: one game's cards, acorns and house rules, beside its photos."""
+"""`game.toml`: a game's name, players, cards, acorns and house rules, beside its photos."""
 
+import re
 import tomllib
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from ..scoring.setup import Game, GameError, parse_game
+from ..scoring.setup import MAX_PLAYERS, Game, GameError, parse_game
 from ..vision.inputs.paths import InputError
+from ..vision.inputs.times import time_in
 
 NAMES = ("game.toml", "game.toml.txt")  # Notepad adds the second suffix
+# What else people call the file. Passing it over would score the game with other cards.
+OTHER_NAMES = re.compile(
+    r".*\.toml(\.(txt|rtf))?"
+    r"|(games?|cards?|settings)( ?\(?[0-9]\)?)?(\.(txt|tml|ini|cfg|conf|ya?ml|json|rtf))*"
+)
 MAX_BYTES = 100_000
-KEYS = {"cards": "cards", "acorns": "acorns", "house_rules": "house_rules", "house_rule": "house_rules"}
+MAX_NAME_LENGTH = 80
+KEYS = ("name", "players", "date", "cards", "acorns", "house_rules")
+SYNONYMS = {"house_rule": "house_rules", "player": "players", "title": "name"}
 
 
-def load_game(path: Path, defaults: Game) -> Game:
+@dataclass(frozen=True)
+class Settings(Game):
+    """All that is stated of a game, beside its tree."""
+
+    name: str = ""
+    players: tuple[str, ...] = ()
+    date: datetime | None = None
+
+    @property
+    def game(self) -> Game:
+        return Game(self.cards, self.acorns, self.house_rules)
+
+
+def settings_among(files: Sequence[Path], defaults: Settings) -> Settings:
+    """What a folder's game file states, if it has one. Raises `InputError`."""
+    found = [file for file in files if file.name.casefold() in NAMES][:1] or [
+        file for file in files if OTHER_NAMES.fullmatch(file.name.casefold())
+    ]
+    if len(found) > 1:
+        names = " and ".join(file.name for file in found)
+        raise InputError(f"{names} could each be the game's settings. Rename the right one to game.toml.")
+    return load_settings(found[0], defaults) if found else defaults
+
+
+def load_settings(path: Path, defaults: Settings) -> Settings:
     """What the file states, with the defaults for the rest. Raises `InputError`."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path.name} is larger than {MAX_BYTES // 1000} kB, the limit for a game file.")
     try:
-        return parse_game(**asdict(defaults) | _settings(tomllib.loads(path.read_text(encoding="utf-8-sig"))))
+        stated = _stated(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        about = {key: parse(stated.pop(key)) for key, parse in _ABOUT.items() if key in stated}
+        return replace(defaults, **about, **asdict(parse_game(**asdict(defaults.game) | stated)))
     except UnicodeDecodeError:
         raise InputError(f"{path.name} is not UTF-8 text. Save it with the UTF-8 encoding.") from None
     except GameError as error:
@@ -28,15 +65,37 @@ def load_game(path: Path, defaults: Game) -> Game:
         raise InputError(f"{path.name} is not valid TOML: {error}. Write lines such as {example}.") from None
 
 
-def _settings(data: dict[str, Any]) -> dict[str, Any]:
+def _stated(data: dict[str, Any]) -> dict[str, Any]:
     settings = {}
     for typed, value in data.items():
-        key = KEYS.get("_".join(typed.casefold().replace("-", " ").split()))
-        if key is None:
-            raise GameError(f"Unknown setting {typed!r}. The settings are cards, acorns and house_rules.")
+        key = "_".join(typed.casefold().replace("-", " ").split())
+        if (key := SYNONYMS.get(key, key)) not in KEYS:
+            raise GameError(f"Unknown setting {typed!r}. The settings are {', '.join(KEYS)}.")
         if key in settings:
             raise GameError(f"{key} is set twice. Keep one.")
-        if not isinstance(value, str | list):
+        if key not in ("name", "date") and not isinstance(value, str | list):
             raise GameError(f"{key} must be a list in square brackets, not {value!r}.")
         settings[key] = value
     return settings
+
+
+def _name(typed: object) -> str:
+    if isinstance(typed, list | dict) or len(name := " ".join(str(typed).split())) > MAX_NAME_LENGTH:
+        raise GameError(f"A name is text in quotes, of up to {MAX_NAME_LENGTH} characters.")
+    return name
+
+
+def _players(typed: str | list[object]) -> tuple[str, ...]:
+    players = tuple(filter(None, map(_name, re.split("[,;]", typed) if isinstance(typed, str) else typed)))
+    if len(players) > MAX_PLAYERS:
+        raise GameError(f"That is {len(players)} players, but a game has {MAX_PLAYERS} at most.")
+    return players
+
+
+def _date(typed: object) -> datetime:
+    if not (date := time_in(re.sub(r"([ T][0-9]{2}:[0-9]{2})$", r"\1:00", str(typed).strip()))):
+        raise GameError(f"Write the date as year, month and day, such as 2026-01-31, not {typed!r}.")
+    return date
+
+
+_ABOUT: dict[str, Callable[[Any], Any]] = {"name": _name, "players": _players, "date": _date}

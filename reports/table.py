@@ -1,19 +1,39 @@
 """The scores of many games: a spreadsheet, and a page that links to each sheet."""
 
+import base64
 import csv
 import io
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from datetime import datetime, time
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
+
 from ..scoring.cards import CARDS
+from ..vision.inputs.jpeg import jpeg_of
+from .diagram import diagram_svg
+from .result import Scored
 
 Row = dict[str, Any]
-COLUMNS = ("set", "status", "total", "rank", "message", "unsure", "lowest", "highest", "source", *CARDS)
+COLUMNS = (
+    *("set", "status", "total", "rank", "message", "unsure", "lowest", "highest", "source", *CARDS),
+    *("settled", "place", "name", "players", "date", "photos"),
+)
+PICTURE_SIDE = 240
+# Where a formula would start, in a spreadsheet that splits lines at semicolons or tabs and so ignores quotes.
+_LATER_FORMULA = re.compile(r"(?<=[;\t\r\n])(?=[ \"]*[=+\-@])")
 
 
-def scored_row(name: str, result: dict[str, Any], source: str) -> Row:
+def about(name: str, players: Sequence[str], date: datetime | None) -> Row:
+    """The cells that a game has whether or not it was scored. Midnight stands for the day alone."""
+    when = date and date.strftime("%Y-%m-%d" if date.time() == time() else "%Y-%m-%d %H:%M")
+    return {"name": name, "players": ", ".join(players), "date": when}
+
+
+def scored_row(result: dict[str, Any], source: str, notes: Sequence[str] = ()) -> Row:
     conditions = [condition for card in result["cards"] for condition in card["conditions"]]
     lowest, highest = result["total_range"] or (None, None)
     unknown = {
@@ -26,47 +46,87 @@ def scored_row(name: str, result: dict[str, Any], source: str) -> Row:
         question["text"] for question in result["questions"] if unknown & set(map(tuple, question["settles"]))
     ]
     return {
-        "set": name,
         "status": "ok",
         "total": result["total"],
         "rank": result["rank"],
-        "message": " ".join([*result["warnings"], *asks]),
+        "message": " ".join([*notes, *result["warnings"], *asks]),
         "unsure": sum(not condition["sure"] for condition in conditions),
         "lowest": lowest,
         "highest": highest,
         "source": source,
+        "settled": "yes" if result["settled"] else "no",
+        "photos": ", ".join(result["photos"]),
     } | {card["id"]: card["points"] for card in result["cards"]}
 
 
-def error_row(name: str, message: str) -> Row:
-    return {"set": name, "status": "error", "message": " ".join(message.split())}
+def error_row(message: str) -> Row:
+    return {"status": "error", "message": " ".join(message.split())}
+
+
+def placed(rows: Sequence[Row]) -> list[Row]:
+    """With each total's place in the ranking. Equal totals share one."""
+    totals = sorted((row["total"] for row in rows if row.get("total") is not None), reverse=True)
+    return [
+        row if row.get("total") is None else row | {"place": totals.index(row["total"]) + 1} for row in rows
+    ]
+
+
+def ranking(rows: Sequence[Row]) -> list[Row]:
+    """Failed games first, then by place, and the more doubtful first among equals."""
+    return sorted(
+        rows, key=lambda row: (row["status"] == "ok", row.get("place", len(rows)), -row.get("unsure", 0))
+    )
 
 
 def scores_csv(rows: Sequence[Row]) -> bytes:
     """With a byte-order mark, by which Excel knows UTF-8."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, COLUMNS)
-    writer.writeheader()
-    writer.writerows({column: _inert(value) for column, value in row.items()} for row in rows)
+    csv.writer(text).writerow(COLUMNS)
+    for row in rows:
+        cells = [_inert(row.get(column), first=column == COLUMNS[0]) for column in COLUMNS]
+        splits = re.search("[;\t]", "".join(map(str, cells)))
+        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL).writerow(cells)
     return text.getvalue().encode("utf-8-sig", errors="replace")
 
 
-def _inert(value: object) -> object:
-    """A cell that a spreadsheet will not run as a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
-    return value
+def _inert(value: object, first: bool) -> object:
+    """A cell of which a spreadsheet will run no part. Quotes alone protect the first of a line."""
+    if not isinstance(value, str):
+        return value
+    apostrophe = "'" * value.lstrip().startswith(("=", "+", "-", "@"))
+    return apostrophe + (value if first else _LATER_FORMULA.sub("'", value))
 
 
-def index_html(rows: Sequence[Row], sheets: str, title: str) -> str:
-    """Failed games come first, then the most doubtful. `sheets` is the folder that holds a folder a game."""
+def picture_address(scored: Scored) -> str:
+    """A small picture of the tree as a data address: cut from its clearest photo, or else its diagram."""
+    views = [
+        view for view in (scored.reading.views if scored.reading else ()) if view.photo < len(scored.photos)
+    ]
+    if views:
+        view = max(views, key=lambda view: sum(mark.confidence for mark in view.marks.values()))
+        pixels = scored.photos[view.photo].pixels
+        corners = np.reshape([mark.box for mark in view.marks.values()], (-1, 2))
+        frame = [np.clip(corners.min(axis=0) - 0.02, 0, 0.9), np.clip(corners.max(axis=0) + 0.02, 0.1, 1)]
+        (left, top), (right, bottom) = np.multiply(frame, pixels.shape[1::-1]).astype(int)
+        kind, content = "jpeg", jpeg_of(pixels[top:bottom, left:right], PICTURE_SIDE)
+    else:
+        kind, content = "svg+xml", diagram_svg(scored.tree).encode(errors="replace")
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def index_html(
+    rows: Sequence[Row], left_out: Sequence[str], title: str, sheets: str, picture: Callable[[str], str]
+) -> str:
+    """`sheets` is the folder that holds a folder a game, and `picture` gives a game's by its `set`."""
     import jinja2
 
     source = Path(__file__).with_name("index.html").read_text(encoding="utf-8")
-    ordered = sorted(rows, key=lambda row: (row["status"] == "ok", -row.get("unsure", 0), not row["message"]))
-    return jinja2.Template(source, autoescape=True, trim_blocks=True).render(
+    return jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True).render(
         title=title,
-        rows=ordered,
-        cards=[card for card in CARDS if any(card in row for row in rows)],
+        rows=ranking(rows),
+        days=sorted({row["date"][:10] for row in rows if row["date"]}),
+        left_out=left_out,
+        cards=CARDS,
+        picture=picture,
         link=lambda row: f"{sheets}/{quote(row['set'], safe='', errors='surrogateescape')}/sheet.html",
     )

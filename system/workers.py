@@ -13,37 +13,55 @@ Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
 
+class Workers:
+    """Processes that start when they are first needed, and last until the `with` block ends."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        # A shared pool fails every pending job when one process dies, so each worker has a pool of its own.
+        self._pools: list[ProcessPoolExecutor] = []
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for pool in self._pools:
+            pool.shutdown()
+
+    def run(
+        self, work: Callable[[Job], Outcome], jobs: Iterable[Job]
+    ) -> Iterator[tuple[Job, Outcome | None]]:
+        """Each job with its outcome as it finishes, or with None if its worker died."""
+        running: dict[Future[Outcome], tuple[Job, int]] = {}
+
+        def finished() -> Iterator[tuple[Job, Outcome | None]]:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                died = isinstance(future.exception(), BrokenProcessPool)
+                yield running.pop(future)[0], None if died else future.result()
+
+        for job in jobs:
+            if len(running) >= self._count:
+                yield from finished()
+            idle = min(set(range(self._count)) - {worker for _, worker in running.values()})
+            if idle == len(self._pools):
+                self._pools.append(_pool())
+            try:
+                future = self._pools[idle].submit(work, job)
+            except BrokenProcessPool:
+                self._pools[idle].shutdown()
+                self._pools[idle] = _pool()
+                future = self._pools[idle].submit(work, job)
+            running[future] = (job, idle)
+        while running:
+            yield from finished()
+
+
 def run_all(
     work: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int
 ) -> Iterator[tuple[Job, Outcome | None]]:
-    """Each job with its outcome as it finishes, or with None if its worker died."""
-    # A shared pool fails every pending job when one process dies, so each worker has a pool of its own.
-    running: dict[Future[Outcome], tuple[Job, ProcessPoolExecutor]] = {}
-    idle: list[ProcessPoolExecutor] = []
-
-    def finished() -> Iterator[tuple[Job, Outcome | None]]:
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            job, pool = running.pop(future)
-            idle.append(pool)
-            yield job, None if isinstance(future.exception(), BrokenProcessPool) else future.result()
-
-    try:
-        for job in jobs:
-            if len(running) >= workers:
-                yield from finished()
-            pool = idle.pop() if idle else _pool()
-            try:
-                future = pool.submit(work, job)
-            except BrokenProcessPool:
-                pool.shutdown()
-                pool = _pool()
-                future = pool.submit(work, job)
-            running[future] = (job, pool)
-        while running:
-            yield from finished()
-    finally:
-        for pool in (*idle, *(pool for _, pool in running.values())):
-            pool.shutdown()
+    """`Workers.run` on workers of its own."""
+    with Workers(workers) as team:
+        yield from team.run(work, jobs)
 
 
 def _pool() -> ProcessPoolExecutor:

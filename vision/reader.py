@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from .inputs.sources import Sources
 
 
+class SeveralTreesError(NoTreeError):
+    """The photos show no one tree, but several."""
+
+
 class Reader:
     """Reads trees with one model, which it loads once. `threads` defaults to one a core."""
 
@@ -41,15 +45,22 @@ class Reader:
             return detector.predict(photo)
 
     def assemble(self, predictions: Sequence["Prediction"]) -> Reading:
-        """The tree that the predictions show together. Raises `NoTreeError`."""
+        """The tree that the predictions show together. Raises `NoTreeError`, also for several trees."""
         from .pipeline import run
+        from .separation.split import games_among
 
-        return run(predictions).reading
+        stages = run(predictions)
+        if (games := games_among(predictions, stages)) > 1:
+            raise SeveralTreesError(
+                f"These photos show {games} games, each with a tree of its own. Give the photos of one, "
+                "or score them all with 'kunugi batch FOLDER --out DIR'."
+            )
+        return stages.reading
 
     def read(self, photos: "Sources") -> Reading:
         """Read one tree from a folder, a video, or a list of paths, Pillow images or BGR arrays.
 
-        Raises `InputError` for what cannot be read, and `NoTreeError`, a kind of it, if no tree shows.
+        Raises `InputError` for what cannot be read, and `NoTreeError`, a kind of it, unless one tree shows.
         """
         with stage("decode"):
             from .inputs.sources import load_sources
@@ -58,7 +69,7 @@ class Reader:
         try:
             reading = self.assemble([self.predict(photo) for photo in decoded])
         except NoTreeError as error:
-            raise NoTreeError("\n".join([str(error), *warnings])) from None
+            raise type(error)("\n".join([str(error), *warnings])) from None
         return replace(reading, photos=tuple(decoded), warnings=(*warnings, *reading.warnings))
 
 

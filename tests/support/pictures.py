@@ -7,6 +7,8 @@ from PIL import Image
 from trees import grow, many, maybe_absent
 
 from kunugi.vision import Reader
+from kunugi.vision.detection.layout import CLASSES, KEYPOINTS
+from kunugi.vision.detection.prediction import OutputMaps, Prediction
 from kunugi.vision.reading import Mark, NoTreeError, Reading, View
 
 
@@ -23,6 +25,13 @@ def photograph(folder, count):
     return folder
 
 
+def blank(photo):
+    """The prediction of a photo in which nothing is seen."""
+    shapes = (len(CLASSES),), (KEYPOINTS, 2), (KEYPOINTS,), (2, 2)
+    maps = OutputMaps(np.zeros(2), 0.001, *(np.zeros((1, 1, *shape), "f4") for shape in shapes))
+    return Prediction(photo.name, photo.digest, np.array([1, 0.75]), photo.focal, maps)
+
+
 class CountingReader(Reader):
     """Sees one lantern a photo, and doubts the first. Photos with certain names make it fail."""
 
@@ -30,7 +39,7 @@ class CountingReader(Reader):
         return str(self.model)
 
     def predict(self, photo):
-        return photo
+        return blank(photo)
 
     def assemble(self, photos):
         names = [photo.name for photo in photos]

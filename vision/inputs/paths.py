@@ -47,7 +47,7 @@ class InputError(ValueError):
 
 @dataclass(frozen=True)
 class Inputs:
-    """The photos and videos of one tree, each in the order of their names."""
+    """The photos and videos of one tree, each in the order of their paths."""
 
     photos: tuple[Path, ...]
     videos: tuple[Path, ...]
@@ -58,6 +58,11 @@ def name_order(path: PurePath) -> tuple[list[str], str]:
     """A sort key that puts 2.jpg before 10.jpg."""
     parts = re.split(r"([0-9]+)", path.name.casefold())
     return [part.zfill(20) if part.isdigit() else part for part in parts], str(path)
+
+
+def path_order(path: PurePath) -> list[tuple[list[str], str]]:
+    """The same, a folder at a time."""
+    return [name_order(part) for part in (*reversed(path.parents), path)]
 
 
 def is_litter(path: PurePath) -> bool:
@@ -120,7 +125,7 @@ def gather(paths: Sequence[Path]) -> Inputs:
             raise InputError(f"There is no file or folder {path}. Check the path.")
     warnings = []
     if files != list(paths[:1]):  # a file that is named alone is tried, whatever it is called
-        files = without_companions(sorted({file.resolve(): file for file in files}.values(), key=name_order))
+        files = without_companions(sorted({file.resolve(): file for file in files}.values(), key=path_order))
         foreign = [file for file in files if file.suffix.lower() in FOREIGN_SUFFIXES]
         warnings = [f"{file.name} is left out. Save it as JPEG or HEIC." for file in foreign]
         files = [file for file in files if file not in foreign]

@@ -20,7 +20,7 @@ Sources = Source | Iterable[Source]
 def load_sources(sources: Sources, threads: int = 2) -> tuple[list[Photo], list[str]]:
     """The photos, and a warning for each file left out. Raises `InputError`.
 
-    Files come first, in the order of their names. Pictures in memory follow, in the order given.
+    Files come first, in the order of their paths. Pictures in memory follow, in the order given.
     """
     single = isinstance(sources, str | PathLike | Image.Image) or 0 < getattr(sources, "ndim", 0) < 4
     listed: list[Any] = [sources] if single or not isinstance(sources, Iterable) else list(sources)

@@ -1,0 +1,62 @@
+"""The two slow tests: whether some photos show one tree, and whether another photo shows it too."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..advice import _fits_together
+from ..association.tracks import Track
+from ..detection.prediction import Prediction
+from ..pipeline import Stages, run
+from ..reading import NoTreeError
+from ..reconstruction.pnp import PnP
+
+LEAST_PHOTOS = 3  # two photos of any two trees fit together somehow
+SURE_FIT = 0.6  # against the usual photo of the set
+LANDMARKS = 40  # the strongest tracks; the fainter ones double the time, and add only chance matches
+LEAST_SHARE = 0.16  # of a photo that the landmarks explain. Another tree's give 0.05 to 0.1, its own over 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A tree on which some photos agree. Photos go by their positions among those that were tried."""
+
+    sure: frozenset[int]
+    used: frozenset[int]  # by the reading: also those that fit poorly, and may show another tree
+    landmarks: Sequence[Track]
+    focal: float
+
+
+def sighting_in(stages: Stages, predictions: Sequence[Prediction]) -> Sighting | None:
+    scene = stages.scene
+    used = [predictions.index(prediction) for prediction in scene.predictions]
+    sure = np.compress(scene.fits >= SURE_FIT * np.quantile(scene.fits, 0.7), used).tolist()
+    if len(sure) < LEAST_PHOTOS or not _fits_together(scene):
+        return None
+    landmarks = sorted(scene.tracks, key=lambda track: -track.evidence)[:LANDMARKS]
+    return Sighting(frozenset(sure), frozenset(used), landmarks, float(np.median(scene.cameras.focals)))
+
+
+class Scout:
+    """Runs the tests on predictions in memory. A subclass can keep them elsewhere."""
+
+    def load(self, source: Any) -> Prediction:
+        return source
+
+    def read(self, sources: Sequence[Any], predictions: Sequence[Prediction]) -> Stages:
+        return run(predictions)
+
+    def sight(self, sources: Sequence[Any]) -> Sighting | None:
+        predictions = list(map(self.load, sources))
+        try:
+            return sighting_in(self.read(sources, predictions), predictions)
+        except NoTreeError:
+            return None
+
+    def recognises(self, pair: tuple[Sighting, Any]) -> bool:
+        """Whether some camera sees the tree's landmarks where the photo has its detections (PnP)."""
+        tree, prediction = pair[0], self.load(pair[1])
+        found = PnP(tree.landmarks, prediction).best(prediction.focal or tree.focal)
+        return found is not None and found[1] >= LEAST_SHARE
