@@ -1,32 +1,23 @@
 import csv
+import io
 import shutil
 from pathlib import Path
 
 import pytest
-from pictures import CountingReader, photograph, picture
+from batches import HAND, batch
+from hypothesis import given
+from hypothesis import strategies as st
+from pictures import photograph, picture
 from playwright.sync_api import sync_playwright
-from trees import grow
+from trees import grow, many
 from typer.testing import CliRunner
 
 from kunugi.cli import app
 from kunugi.games.batch import score_games
-from kunugi.games.game_file import load_game
+from kunugi.reports.table import scores_csv
 from kunugi.scoring.file import dump_tree
-from kunugi.scoring.setup import Game, parse_game
-from kunugi.system.files import write_whole
+from kunugi.scoring.setup import parse_game
 from kunugi.vision.inputs.paths import InputError
-
-HAND = parse_game("lighting,green,singing,hallowed,colossus")
-
-
-def batch(root, game=HAND, model=None):
-    """The CSV's rows by name, and how many games had to be scored."""
-    totals = []
-    score_games(
-        root / "in", root / "out", game, model, 2, lambda _, total: totals.append(total), CountingReader
-    )
-    with (root / "out" / "scores.csv").open(encoding="utf-8-sig", newline="") as file:
-        return {row["set"]: row for row in csv.DictReader(file)}, totals[0]
 
 
 def test_failed_games_become_rows_and_the_rest_go_on(tmp_path):
@@ -58,6 +49,7 @@ def test_a_second_run_does_only_what_is_missing_or_changed(tmp_path):
     (tmp_path / "out" / "games" / "b" / "sheet.html").unlink()
     rows, scored = batch(tmp_path)
     assert (scored, rows["a"]["total"], rows["b"]["total"]) == (2, "1", "0")
+    assert batch(tmp_path, parse_game("green"))[1] == 3
     assert batch(tmp_path, model=Path("tuned.onnx"))[1] == 3
 
 
@@ -76,16 +68,86 @@ def test_a_corrected_tree_file_is_used_from_then_on(tmp_path):
     assert (row["green"], row["source"], tree_file.read_text()) == ("1", "tree file", corrected)
 
 
-def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):
-    def interrupted(path, content):
-        path.write_text("half")
-        raise KeyboardInterrupt
+def tree_folder(folder, leaves=1):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "tree.json").write_text(dump_tree(grow("t1:T" + many("f", leaves, "t1"), free_trunk_notches=3)))
+    return folder
 
-    write_whole(tmp_path / "scores.csv", "old")
-    monkeypatch.setattr(Path, "write_bytes", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        write_whole(tmp_path / "scores.csv", "new")
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"scores.csv": "old"}
+
+@pytest.mark.parametrize("source", ["photos", "tree file"])
+def test_a_correction_stays_with_its_own_evening(tmp_path, source):
+    def evening(seed):
+        shutil.rmtree(tmp_path / "in", ignore_errors=True)
+        if source == "tree file":
+            tree_folder(tmp_path / "in" / "a", seed)
+        else:
+            picture(seed).save(photograph(tmp_path / "in" / "a", 0) / "1.jpg")
+        return batch(tmp_path, parse_game("colossus"))[0]["a"]
+
+    evening(1)
+    corrected = dump_tree(grow("t1:T", free_trunk_notches=0))
+    (tmp_path / "out/games/a/tree.json").write_text(corrected)
+    assert evening(1)["colossus"] == "1"
+    row = evening(2)
+    assert (row["status"], row["colossus"], "earlier-1" in row["message"]) == ("ok", "0", True)
+    assert (tmp_path / "out/games/a/earlier-1/tree.json").read_text() == corrected
+
+
+def test_the_results_of_format_1_keep_their_correction(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "files" / "batch-format-1", tmp_path, dirs_exist_ok=True)
+    rows, _ = batch(tmp_path)
+    assert (rows["corrected"]["total"], rows["plain"]["total"]) == ("2", "1")
+
+
+@pytest.mark.parametrize(
+    ("mine", "out"),
+    [
+        ("in/scores.csv", "in"),
+        ("in/index.html", "in"),
+        ("in/games/tree.json", "in"),
+        ("in/a/tree.json", "in/a"),
+        ("out/scores.csv", "out"),
+        ("out/games/diary/monday.txt", "out"),
+    ],
+)
+def test_results_replace_and_hide_nothing_of_the_users(tmp_path, mine, out):
+    tree_folder(tmp_path / "in" / "a")
+    (tmp_path / mine).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / mine).write_text("mine")
+    before = sorted(tmp_path.rglob("*"))
+    with pytest.raises(InputError, match="another --out"):
+        score_games(tmp_path / "in", tmp_path / out, HAND)
+    assert (sorted(tmp_path.rglob("*")), (tmp_path / mine).read_text()) == (before, "mine")
+
+
+def test_results_can_lie_beside_the_games_and_an_edited_table_is_kept(tmp_path):
+    tree_folder(tmp_path / "a")
+    score_games(tmp_path, tmp_path, HAND)
+    (tmp_path / "scores.csv").write_text("my notes")
+    assert [row["set"] for row in score_games(tmp_path, tmp_path, HAND)[0]] == ["a"]
+    assert (tmp_path / "scores-edited-1.csv").read_text() == "my notes"
+
+
+def test_a_table_that_is_open_elsewhere_is_named_and_no_work_is_lost(tmp_path, monkeypatch):
+    def locked(source, target):
+        if target.name == "scores.csv":
+            raise PermissionError(13, "Permission denied")
+        source.replace(target)
+
+    tree_folder(tmp_path / "in" / "a")
+    with monkeypatch.context() as patch:
+        patch.setattr("kunugi.system.files.replace_file", locked)
+        run = CliRunner().invoke(app, ["batch", str(tmp_path / "in"), "--out", str(tmp_path / "out")])
+    assert (run.exit_code, "scores.csv" in run.stderr, "spreadsheet" in run.stderr) == (1, True, True)
+    assert batch(tmp_path, parse_game())[1] == 0
+
+
+@given(st.lists(st.text(' \t\n;,"=+-@x', min_size=1), min_size=2, max_size=2))
+def test_no_cell_is_a_formula_however_the_lines_are_split(texts):
+    content = scores_csv([{"set": texts[0], "name": texts[1]}]).decode("utf-8-sig")
+    for delimiter in ",;\t":
+        cells = [cell for row in csv.reader(io.StringIO(content, ""), delimiter=delimiter) for cell in row]
+        assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
 
 
 def test_the_command_exits_1_only_when_a_game_fails(tmp_path):
@@ -94,46 +156,38 @@ def test_the_command_exits_1_only_when_a_game_fails(tmp_path):
     command = ["batch", str(tmp_path), "--out", str(tmp_path / "out"), "--cards", "harvester"]
     assert CliRunner().invoke(app, command).exit_code == 0
     assert '"points": 4' in (tmp_path / "out" / "games" / "a" / "result.json").read_text()
-    (tmp_path / "b").mkdir()
+    (tmp_path / "b\nc").mkdir()
     run = CliRunner().invoke(app, command)
     assert run.exit_code == 1
     assert "Scored 1 of 2 games" in run.stdout
+    assert "Error in b\\nc: No photos" in run.stderr
 
 
-def test_the_index_puts_doubt_first_sorts_and_links(tmp_path):
-    for name, photos in {"a": 8, "b #1 <i>": 7, "c": 1}.items():
+def test_the_tables_rank_the_games_and_the_index_fits_any_screen(tmp_path):
+    for name, photos in {"a": 8, "b #1 <i>": 7, "c": 1, "d": 0}.items():
         photograph(tmp_path / "in" / name, photos)
-    batch(tmp_path)
+    (tmp_path / "in/c/game.toml").write_text('name = "Oaks"\nplayers = "Ann, <b>Bo"\ndate = 2031-01-31')
+    rows, _ = batch(tmp_path)
+    assert [row["place"] for row in rows.values()] == ["1", "1", "3", ""]
+    assert [rows["c"][column] for column in ("name", "players", "date")] == [
+        "Oaks",
+        "Ann, <b>Bo",
+        "2031-01-31",
+    ]
+    assert len(list((tmp_path / "out/games/a").glob("overlay-*.jpg"))) == 8
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto((tmp_path / "out" / "index.html").as_uri())
         names = page.locator("tbody td:first-child")
-        assert names.all_inner_texts() == ["b #1 <i>", "a", "c"]
+        assert names.all_inner_texts() == ["d", "b #1 <i>", "a", "Oaks"]
+        assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 3
+        for text in ("Ann, <b>Bo", "Unsettled: 1 to 3", "No photos"):
+            assert text in page.inner_text("tbody")
+        for width in (360, 1366):
+            page.set_viewport_size({"width": width, "height": 768})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
         page.get_by_role("button", name="Total").click()
-        assert names.all_inner_texts()[0] == "c"
+        assert names.all_inner_texts()[0] == "Oaks"
         page.get_by_role("link", name="b #1").click()
         page.wait_for_url("**/sheet.html")
-        assert "7 of 7 lanterns" in page.inner_text("body")
-
-
-def test_game_file_as_people_save_it(tmp_path):
-    path = tmp_path / "game.toml"
-    path.write_text(
-        'Cards = "Green Tree, MUSEUM"\r\nHouse-Rules = ["Stacked count"]\r\n', encoding="utf-8-sig"
-    )
-    assert load_game(path, parse_game(acorns="1,2")) == Game(("green", "museum"), (1, 2), ("stacked-count",))
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"cards = green", "line 1"),
-        (b"crads = []", "Unknown setting 'crads'"),
-        (b"acorns = 12", "must be a list"),
-        ('cards = "green"'.encode("utf-16"), "UTF-8"),
-    ],
-)
-def test_a_faulty_game_file_names_the_cause(tmp_path, content, cause):
-    (tmp_path / "game.toml").write_bytes(content)
-    with pytest.raises(InputError, match=cause):
-        load_game(tmp_path / "game.toml", HAND)
+        assert "7 lanterns, 7 needed" in page.inner_text("body")
