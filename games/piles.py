@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ..reports.folder import SAVED_SUFFIX, TREE_FILE
+from ..vision.inputs.archives import MAX_FOLDER_DEPTH, Unpacker, is_zip
 from ..vision.inputs.paths import (
     InputError,
     files_in,
@@ -17,7 +18,6 @@ from ..vision.inputs.paths import (
     without_companions,
 )
 from ..vision.inputs.times import time_in, time_in_sidecar
-from .archive import MAX_FOLDER_DEPTH, Unpacker, is_zip
 from .game_file import NAMES, Settings, settings_among
 
 ROLL = ""  # the name of the pile that is no sub-folder

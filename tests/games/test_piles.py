@@ -5,9 +5,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from kunugi.games import archive
 from kunugi.games.game_file import Settings
 from kunugi.games.piles import piles_in, unpacked
+from kunugi.vision.inputs import archives
 from kunugi.vision.inputs.paths import InputError
 
 
@@ -73,8 +73,8 @@ def test_a_game_file_at_the_top_is_the_default_for_all(tmp_path):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_archives_past_a_limit_are_refused(tmp_path, monkeypatch, content, cause):
-    monkeypatch.setattr(archive, "MAX_FILES", 10)
-    monkeypatch.setattr(archive, "ANY_RATIO_BYTES", 100_000)
+    monkeypatch.setattr(archives, "MAX_FILES", 10)
+    monkeypatch.setattr(archives, "ANY_RATIO_BYTES", 100_000)
     with pytest.raises(InputError, match=cause):
         piles(tmp_path, content)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["evening.zip", "scratch"]

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from zipfile import ZipFile, ZipInfo
 
-from ..vision.inputs.paths import InputError, is_litter
+from .paths import InputError, is_litter
 
 MAX_BYTES = 20_000_000_000  # unpacked
 MAX_FILES = 10_000
