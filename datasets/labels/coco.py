@@ -1,29 +1,35 @@
 """COCO keypoints, laid out as CVAT expects. Ids, supports and sources travel under the key `kunugi`."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import unquote
 
 from pydantic import BaseModel, PositiveFloat, ValidationError
 
-from .formats import POINTS, SPLITS, DataSet, Entry, checked_label
-from .sidecar import KINDS, Label, problems_of
+from .formats import POINTS, SLACK, SPLITS, DataSet, Entry, checked_label, point_order
+from .orientation import is_on_its_side
+from .sidecar import KINDS, Label, photos_in, problems_of
 
 EXTRAS = {"id", "on", "source", "confidence"}
+LABEL_STUDIO_POINTS = "default"  # the class under which Label Studio writes one set of points a photo
 
 
 class _Image(BaseModel):
     id: int | str
     file_name: str
-    width: PositiveFloat
-    height: PositiveFloat
+    width: PositiveFloat | None  # Label Studio writes null for a photo that it neither has nor labels
+    height: PositiveFloat | None
     kunugi: dict[str, bool] = {}
 
 
 class _Category(BaseModel):
     id: int
     name: str
+    keypoints: list[str | int] = []
 
 
 class _Annotation(BaseModel):
@@ -35,6 +41,7 @@ class _Annotation(BaseModel):
 
 
 class _File(BaseModel):
+    info: Any = None
     images: list[_Image]
     categories: list[_Category]
     annotations: list[Any]  # checked one by one, so that one fault hides no other
@@ -98,64 +105,132 @@ def read_coco(files: Sequence[Path]) -> DataSet:
     data_set = DataSet("COCO")
     for file in files:
         try:
-            content = _File.model_validate_json(file.read_text(encoding="utf-8-sig"))
+            text = file.read_text(encoding="utf-8-sig")
+            content = _File.model_validate_json(text)
         except UnicodeDecodeError:
             data_set.problems.append(f"{file}: not UTF-8 text. Save it with the UTF-8 encoding.")
         except ValidationError as error:
-            data_set.problems += [f"{file}: {line}" for line in problems_of(error)]
+            listed = ["a list, as in Label Studio's own JSON, and no COCO file. Export as YOLO or COCO."]
+            lines = listed if text.lstrip().startswith("[") else problems_of(error)
+            data_set.problems += [f"{file}: {line}" for line in lines]
         else:
-            data_set.entries += _entries(file, content, data_set.problems)
+            if isinstance(content.info, dict) and content.info.get("contributor") == "Label Studio":
+                data_set.upright, data_set.tells_hidden = True, False
+            _read(file, content, data_set)
     return data_set
 
 
-def _entries(file: Path, content: _File, problems: list[str]) -> list[Entry]:
+def _read(file: Path, content: _File, data_set: DataSet) -> None:
+    entries = _entries(file, content.images, data_set.problems)
+    categories = {category.id: category for category in content.categories}
+    annotations: dict[int, _Annotation] = {}
+    faults: dict[int, object] = {}
+    for position, raw in enumerate(content.annotations):
+        try:
+            annotations[position] = _Annotation.model_validate(raw)
+        except ValidationError as error:
+            faults[position] = "; ".join(problems_of(error))
+    _turn_sizes(entries, list(annotations.values()))
+    warnings = set()
+    for position, annotation in annotations.items():
+        category = categories.get(annotation.category_id)
+        if annotation.image_id not in entries:
+            faults[position] = f"there is no image with the id {annotation.image_id!r}"
+        elif not category:
+            faults[position] = f"there is no category with the id {annotation.category_id}"
+        elif category.name == LABEL_STUDIO_POINTS and annotation.keypoints:
+            warnings.add(
+                "its points belong to no piece, as in Label Studio's COCO export, so only the boxes are "
+                "read. Label Studio's YOLO export keeps the points."
+            )
+        else:
+            if annotation.keypoints and not category.keypoints:
+                warnings.add(f"its points have no names, and are taken as {', '.join(POINTS)}.")
+            try:
+                _add(annotation, entries[annotation.image_id], category)
+            except ValueError as error:
+                faults[position] = error
+    data_set.problems += [f"{file}: annotations[{at}]: {faults[at]}" for at in sorted(faults)]
+    data_set.warnings += [f"{file}: {warning}" for warning in sorted(warnings)]
+    data_set.entries += entries.values()
+
+
+def _entries(file: Path, images: Sequence[_Image], problems: list[str]) -> dict[int | str, Entry]:
     split = next(
         (part for part in (file.stem.rpartition("_")[2], file.parent.name) if part.casefold() in SPLITS), ""
     )
     root = file.parent.parent if file.parent.name == "annotations" else file.parent
     folders = (root / "images" / split, root / "images", root / split, root)
+    by_name = defaultdict(list)
+    for photo in photos_in(root):
+        by_name[photo.name.casefold()].append(PurePosixPath(photo.relative_to(root).as_posix()))
     entries: dict[int | str, Entry] = {}
-    for image in content.images:
+    for image in images:
         name = PurePosixPath(image.file_name.replace("\\", "/"))
-        if name.is_absolute() or ".." in name.parts or ":" in image.file_name or not name.name:
-            problems.append(
-                f"{file}: the image {image.file_name!r} must be named by a path inside the data set"
-            )
+        # Tools write where the photo lay on their server. Only the data set itself is searched.
+        outside = name.is_absolute() or ".." in name.parts or ":" in image.file_name
+        path = None if outside else next((one / name for one in folders if (one / name).is_file()), None)
+        if not path:
+            parts = re.split(r"[/:]|\?d=", unquote(str(name)))
+            found = _ending_most_like(parts, by_name[parts[-1].casefold()])
+            if len(found) > 1:
+                problems.append(
+                    f"{file}: the image {image.file_name!r} could be {' or '.join(map(str, found))}"
+                )
+            elif found:
+                path = root / found[0]
+            if outside:
+                folder = next((one for one in folders if path and one in path.parents), None)
+                name = PurePosixPath(path.relative_to(folder).as_posix() if path and folder else parts[-1])
+        if name.name in ("", ".."):
+            problems.append(f"{file}: the image {image.file_name!r} names no file")
         elif image.id in entries:
             problems.append(f"{file}: more than one image has the id {image.id!r}")
         else:
-            path = next((folder / name for folder in folders if (folder / name).is_file()), None)
+            size = (image.width, image.height) if image.width and image.height else None
             confirmed = image.kunugi.get("confirmed", True)
-            entries[image.id] = Entry(
-                name, path, str(file), split, [], (image.width, image.height), confirmed
-            )
-    kinds = {category.id: category.name for category in content.categories}
-    for position, raw in enumerate(content.annotations):
-        try:
-            annotation = _Annotation.model_validate(raw)
-            if annotation.image_id not in entries:
-                raise ValueError(f"there is no image with the id {annotation.image_id!r}")
-            _add(annotation, entries[annotation.image_id], kinds)
-        except ValueError as error:
-            reason = "; ".join(problems_of(error)) if isinstance(error, ValidationError) else error
-            problems.append(f"{file}: annotations[{position}]: {reason}")
-    return list(entries.values())
+            # Tools list the photos that nobody has opened too, so only ours can say that one is empty.
+            entries[image.id] = Entry(name, path, str(file), split, [], size, confirmed, bool(image.kunugi))
+    return entries
 
 
-def _add(annotation: _Annotation, entry: Entry, kinds: dict[int, str]) -> None:
-    if annotation.category_id not in kinds:
-        raise ValueError(f"there is no category with the id {annotation.category_id}")
-    if len(values := annotation.keypoints) not in (0, 3 * len(POINTS)):
-        raise ValueError(f"{len(values)} numbers in 'keypoints', but three points have 9")
-    width, height = entry.size or (1, 1)
+def _ending_most_like(parts: Sequence[str], paths: Sequence[PurePosixPath]) -> Sequence[PurePosixPath]:
+    for count in range(2, len(parts) + 1):
+        paths = [path for path in paths if list(path.parts[-count:]) == parts[-count:]] or paths
+    return paths
+
+
+def _turn_sizes(entries: Mapping[int | str, Entry], annotations: Sequence[_Annotation]) -> None:
+    """A box that fits only the upright photo shows that the size stated is that of the file's header."""
+    for annotation in annotations:
+        entry = entries.get(annotation.image_id)
+        if entry and entry.size and entry.image:
+            (x, y, wide, high), (width, height) = annotation.bbox, entry.size
+            sticks_out = max((x + wide) / width, (y + high) / height) > 1 + SLACK
+            if sticks_out and is_on_its_side(entry.image, entry.size):
+                entry.size = (height, width)
+
+
+def _add(annotation: _Annotation, entry: Entry, category: _Category) -> None:
+    if not entry.size:
+        raise ValueError(f"the image {entry.name} has no width and height")
+    values = annotation.keypoints
+    order = point_order(category.keypoints or POINTS) if values else []
+    if len(values) != 3 * len(order):
+        raise ValueError(
+            f"{len(values)} numbers in 'keypoints', but {len(order)} points have {3 * len(order)}"
+        )
+    width, height = entry.size
     x, y, wide, high = annotation.bbox
     box = (x / width, y / height, (x + wide) / width, (y + high) / height)
     points = [
-        (values[at] / width, values[at + 1] / height, values[at + 2]) for at in range(0, len(values), 3)
+        (index, (values[3 * at] / width, values[3 * at + 1] / height, values[3 * at + 2]))
+        for at, index in enumerate(order)
     ]
-    taken = {label.id for label in entry.labels}
     extras = {key: value for key, value in annotation.kunugi.items() if key in EXTRAS}
-    if str(extras.get("id")) in taken:  # an annotation that was copied in another tool
-        del extras["id"]
-    entry.labels.append(checked_label(kinds[annotation.category_id], box, points, taken, **extras))
-    entry.has_ids |= "id" in extras
+    if str(extras.get("id")) in entry.named:  # an annotation that was copied in another tool
+        extras = {}
+    entry.labels.append(checked_label(category.name, box, points, {one.id for one in entry.labels}, **extras))
+    entry.labelled = True
+    if "id" in extras:
+        entry.named.add(entry.labels[-1].id)

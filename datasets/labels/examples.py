@@ -1,4 +1,4 @@
-"""A user's labelled photos as examples to train and measure on."""
+"""A user's labelled photos, as training and measuring take them."""
 
 from pathlib import Path
 
@@ -7,34 +7,55 @@ import numpy as np
 from ...vision.detection.layout import KINDS
 from ...vision.inputs.images import load_photo
 from ..examples import Example, holders_of, simulated_examples
-from .sidecar import OUTSIDE, LabelledPhoto, labelled_photos
+from .check import sound_labels
+from .contribution import opened, scanned_box
+from .matching import points_of
+from .sidecar import GameDoubts, LabelError, PhotoLabels
+from .truth import photo_sets, supports_by_end, true_tree
 
-
-def _users_example(photo: LabelledPhoto, folder: Path) -> Example:
-    height, width = load_photo(photo.path).pixels.shape[:2]
-    marks = photo.marks.values()
-    points = np.reshape(
-        [[(np.nan, np.nan) if at == OUTSIDE else at for at in (m.centre, *m.ends)] for m in marks], (-1, 3, 2)
-    )
-    boxes = np.reshape([mark.box for mark in marks], (-1, 2, 2))
-    points[:, 0] = np.where(np.isnan(points[:, 0]), boxes.mean(axis=1), points[:, 0])
-    return Example(
-        photo.path,
-        str(folder / photo.group),
-        (width, height),
-        kinds=np.array([KINDS.index(mark.kind) for mark in marks], int),
-        boxes=boxes * (width, height),
-        points=points * (width, height),
-        seen=~np.isnan(points[..., 0]),
-        holders=holders_of(list(photo.marks), photo.supports),
-    )
+__all__ = ["LabelError", "example_of", "find_examples", "opened", "photo_sets", "scanned_box", "true_tree"]
 
 
 def find_examples(folder: Path, confirmed_only: bool = True) -> list[Example]:
-    """Every simulated or labelled photo under `folder`."""
+    """Every simulated photo under `folder`, and every one that is confirmed or comes from a checked game.
+
+    Raises `LabelError` for labels that `kunugi dataset check` fails, and `PhotoError` for a damaged photo.
+    """
     simulated = [
         example
         for scene in sorted(folder.rglob("scene.json"))
         for example in simulated_examples(scene.parent)
     ]
-    return simulated + [_users_example(photo, folder) for photo in labelled_photos(folder, confirmed_only)]
+    return simulated + [
+        example_of(folder / entry.name, entry.own)
+        for entry in sound_labels(folder)
+        if entry.own and (entry.own.trainable or not confirmed_only)
+    ]
+
+
+def example_of(photo: Path, stored: PhotoLabels) -> Example:
+    """What is hidden or doubtful is not `seen`, so that the detector may find it or not."""
+    height, width = load_photo(photo, str(photo)).pixels.shape[:2]
+    labels, doubts = stored.labels, stored.game or GameDoubts()
+    boxes = np.reshape([label.box for label in labels], (-1, 2, 2))
+    points = np.reshape([points_of(label) for label in labels], (-1, 3, 2))
+    points[:, 0] = np.where(np.isnan(points[:, 0]), boxes.mean(axis=1), points[:, 0])
+    seen, supports = np.zeros((len(labels), 3), bool), {}
+    for label, shows in zip(labels, seen, strict=True):
+        checked = stored.checked(label)
+        # A piece that was only placed from 3D may be hidden in this photo.
+        if checked or (label.confidence > 0 and label.id not in doubts.pieces):
+            shows[:] = True, *(point is not None and point[2] == 2 for point in label.points[1:])
+            if checked or label.id not in doubts.supports:
+                supports[label.id] = supports_by_end(label, stored)
+    return Example(
+        photo,
+        str(photo.parent),
+        (width, height),
+        kinds=np.array([KINDS.index(label.kind) for label in labels], int),
+        boxes=boxes * (width, height),
+        points=points * (width, height),
+        seen=seen,
+        holders=holders_of([label.id for label in labels], supports),
+        unplaced=() if stored.confirmed else tuple(map(KINDS.index, doubts.unplaced)),
+    )

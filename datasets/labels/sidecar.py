@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
@@ -10,13 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from ...system.files import write_whole
 from ...vision.inputs.paths import PHOTO_SUFFIXES, is_litter, name_order
-from ...vision.reading import Mark, Point2
+from ...vision.reading import Mark
 
 Kind = Literal["twig", "leaf", "lantern", "nest", "shimenawa", "trunk"]
 KINDS: tuple[Kind, ...] = get_args(Kind)  # in class order
 SUFFIX = ".kunugi.json"
 MAX_LABELS = 500  # a whole box has 64 pieces
-OUTSIDE: Point2 = (-1.0, -1.0)  # where training is told that a point lies when no photo shows it
+TRUTH = "truth.json"  # the tree that a folder's photos show
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 PieceId = Annotated[str, Field(min_length=1, max_length=100)]
@@ -32,7 +32,7 @@ class LabelError(ValueError):
 class Label(BaseModel):
     """One piece in one photo, in fractions of the upright photo. Its id holds across a tree's photos."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     id: PieceId
     kind: Kind
@@ -49,10 +49,6 @@ class Label(BaseModel):
             raise ValueError("the box has no area")
         return self
 
-    def mark(self) -> Mark:
-        centre, first, second = (point[:2] if point else OUTSIDE for point in self.points)
-        return Mark(self.kind, self.box, centre, (first, second), self.confidence)
-
 
 class Camera(BaseModel):
     """How a place in 3D falls on a photo. Cameras with the same `frame` come from one reading."""
@@ -61,19 +57,38 @@ class Camera(BaseModel):
     projection: tuple[Row, Row, Row]
 
 
+class GameDoubts(BaseModel):
+    """What the players left open in the game that a photo's labels come from. Training leaves it out."""
+
+    pieces: list[PieceId] = []  # which may not be there
+    supports: list[PieceId] = []  # pieces which may rest on something else
+    unplaced: list[Kind] = []  # the tree has more of these than the photos have labels
+
+
 class PhotoLabels(BaseModel):
     """A label file. `confirmed` says that a person found the photo's labels right and complete."""
 
+    model_config = ConfigDict(extra="forbid")
+
     format: Literal[1] = 1
     confirmed: bool = False
-    labels: list[Label] = Field(default=[], max_length=MAX_LABELS)
+    labels: list[Label] = Field(max_length=MAX_LABELS)
     rejected: list[PieceId] = []  # pieces deleted from this photo, which are not proposed in it again
     camera: Camera | None = None
+    game: GameDoubts | None = None  # set where the labels come from a game that was checked
 
     @property
     def touched(self) -> bool:
-        """Whether any of this is more than the model's proposal."""
+        """Whether a person has worked on this photo."""
         return self.confirmed or bool(self.rejected) or any(label.source != "model" for label in self.labels)
+
+    @property
+    def trainable(self) -> bool:
+        return self.confirmed or self.game is not None
+
+    def checked(self, label: Label) -> bool:
+        """Whether a person stands behind one of these labels."""
+        return self.confirmed or label.source != "model"
 
     @model_validator(mode="after")
     def _ids_differ(self) -> Self:
@@ -81,16 +96,6 @@ class PhotoLabels(BaseModel):
         if repeated := [name for name, count in counts.items() if count > 1]:
             raise ValueError(f"more than one label has the id {repeated[0]!r}")
         return self
-
-
-@dataclass(frozen=True)
-class LabelledPhoto:
-    """A photo for training. A point that lies outside the photo is given as `OUTSIDE`."""
-
-    path: Path
-    group: str  # the same for all photos of one tree
-    marks: dict[str, Mark]
-    supports: dict[str, tuple[str, ...]]
 
 
 def label_of(piece: str, mark: Mark, on: tuple[str, ...] = ()) -> Label | None:
@@ -135,6 +140,8 @@ def problems_of(error: ValidationError) -> list[str]:
     for fault in error.errors():
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
         message = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            message = "there is no such key. Check its spelling and its letter case"
         lines.append(f"{place.lstrip('.')}: {message}" if place else message)
     return lines
 
@@ -153,7 +160,7 @@ def read_labels(photo: Path) -> PhotoLabels | None:
 
 
 def write_labels(photo: Path, labels: PhotoLabels) -> None:
-    write_whole(label_file(photo), labels.model_dump_json().encode())
+    write_whole(label_file(photo), labels.model_dump_json(exclude=None if labels.game else {"game"}))
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -166,7 +173,12 @@ def visible_files(folder: Path) -> list[Path]:
 
 
 def photos_in(folder: Path) -> list[Path]:
-    return [file for file in visible_files(folder) if file.suffix.lower() in PHOTO_SUFFIXES]
+    """The photos under `folder`, without the pictures of a scanned box."""
+    files = visible_files(folder)
+    boxes = {file.parent for file in files if file.name == "box.json"} - {folder}
+    return [
+        file for file in files if file.suffix.lower() in PHOTO_SUFFIXES and boxes.isdisjoint(file.parents)
+    ]
 
 
 def photos_with_labels(folder: Path) -> list[Path]:
@@ -178,21 +190,12 @@ def photos_with_labels(folder: Path) -> list[Path]:
     ]
 
 
-def group_of(photo: Path, folder: Path) -> str:
-    """The photos in one folder show one tree."""
-    return photo.parent.relative_to(folder).as_posix()
+def labels_of_tree(folder: Path) -> dict[Path, PhotoLabels]:
+    """The labels of the photos that lie directly in `folder`, and so show one tree. Raises `LabelError`."""
+    photos = (photo for photo in photos_with_labels(folder) if photo.parent == folder)
+    return {photo: labels for photo in photos if (labels := read_labels(photo))}
 
 
-def labelled_photos(folder: Path, confirmed_only: bool = True) -> list[LabelledPhoto]:
-    """The labelled photos under `folder`. Raises LabelError for a faulty file or a missing photo."""
-    found = []
-    for photo in photos_with_labels(folder):
-        stored = read_labels(photo)
-        if stored is None or (confirmed_only and not stored.confirmed):
-            continue
-        if not photo.is_file():
-            raise LabelError(f"{label_file(photo)}: its photo is missing. Restore it, or delete this file.")
-        marks = {label.id: label.mark() for label in stored.labels}
-        supports = {label.id: label.on for label in stored.labels if label.on}
-        found.append(LabelledPhoto(photo, group_of(photo, folder), marks, supports))
-    return found
+def ids_in(photos: Iterable[PhotoLabels]) -> set[str]:
+    """The ids that a tree's photos use or have used."""
+    return {name for photo in photos for name in (*photo.rejected, *(label.id for label in photo.labels))}

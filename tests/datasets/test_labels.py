@@ -1,183 +1,172 @@
-"""Label files, the model's proposals, and the exchange with other tools."""
+"""Label files: reading, checking, exporting and packing them, and what training makes of them."""
 
 import json
 import shutil
+import zipfile
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from pictures import picture
+from labelled import LANTERN, TWIG, TWIG_LINE, contents, labelled, run, write
 from PIL import ExifTags, Image
-from scripted import READER, camera, marks, photo, photo_of_no_tree
-from typer.testing import CliRunner
+from scripted import PLACES, READER, TREE, photo
 
-from kunugi.cli import app
-from kunugi.datasets.labels.exchange import export_labels, held_back, import_labels
-from kunugi.datasets.labels.proposals import carry_over
+from kunugi.datasets.labels.examples import find_examples, opened, photo_sets, scanned_box, true_tree
+from kunugi.datasets.labels.exporting import export_labels, held_back
+from kunugi.datasets.labels.importing import import_labels
 from kunugi.datasets.labels.sidecar import (
     KINDS,
-    OUTSIDE,
-    Label,
     LabelError,
-    PhotoLabels,
-    label_of,
-    labelled_photos,
+    label_file,
     read_labels,
     write_labels,
 )
+from kunugi.datasets.scan.box_format import read_box
+from kunugi.scoring import load_tree
 from kunugi.vision.detection import layout
-from kunugi.web.labelling.album import Album, version_of
-from kunugi.web.server.app import Refused
+from kunugi.web.labelling.album import Album
 
-TWIG = Label(
-    id="t",
-    kind="twig",
-    box=(0.1, 0.2, 0.5, 0.4),
-    points=((0.3, 0.3, 2), (0.1, 0.4, 1), None),
-    on=("trunk",),
-    source="user",
-)
-TWIG_LINE = "0 0.3 0.3 0.4 0.2 0.3 0.3 2 0.1 0.4 1 0 0 0\n"
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)))
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return path
-
-
-def labelled(path, labels=(TWIG,), confirmed=True, seed=0):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    picture(seed).save(path)
-    write_labels(path, PhotoLabels(labels=list(labels), confirmed=confirmed))
-    return path
-
-
-def shape(label):
-    return label.kind, label.box, label.points
+FILES = Path(__file__).parents[1] / "files"
 
 
 def test_classes_are_in_the_detectors_order():
     assert KINDS == layout.KINDS
 
 
-def test_a_label_file_in_format_1_is_read_for_training(tmp_path):
-    text = """{"format": 1, "confirmed": true, "rejected": ["leaf2"], "camera": null, "labels": [{"id": "t",
-      "kind": "twig", "box": [0.1, 0.2, 0.5, 0.4], "points": [[0.3, 0.3, 2], [0.1, 0.4, 1], null],
-      "on": ["trunk"], "source": "user", "confidence": 1}]}"""
-    path = labelled(tmp_path / "oak" / "1.jpg")
-    write(tmp_path / "oak" / "1.jpg.kunugi.json", text.replace("\n", "\r\n").encode("utf-8-sig"))
+def test_label_files_of_the_first_release_open_and_are_written_alike(tmp_path):
+    folder = shutil.copytree(FILES / "labels-format-1", tmp_path / "oak")
+    for bearing in (0, 120):
+        path = write(folder / f"{bearing}.jpg", photo(bearing))
+        before = json.loads(label_file(path).read_bytes())
+        write_labels(path, read_labels(path))
+        assert json.loads(label_file(path).read_bytes()) == before
+    [example] = find_examples(tmp_path)
+    assert (example.path.name, len(example.kinds), example.seen.all()) == ("0.jpg", 13, True)
+    assert len(find_examples(tmp_path, confirmed_only=False)) == 2
+
+
+def test_a_hidden_point_is_not_asked_of_the_detector(tmp_path):
+    path = labelled(tmp_path / "oak" / "1.jpg", [TWIG, LANTERN])
+    write(label_file(path), label_file(path).read_text().replace(",", ",\r\n").encode("utf-8-sig"))
     write(tmp_path / "oak" / "._1.jpg.kunugi.json", b"\0litter")
-    labelled(tmp_path / "oak" / "2.jpg", confirmed=False)
-    [found] = labelled_photos(tmp_path)
-    assert (found.path, found.group, found.supports) == (path, "oak", {"t": ("trunk",)})
-    assert found.marks["t"].ends == ((0.1, 0.4), OUTSIDE)
-    assert len(labelled_photos(tmp_path, confirmed_only=False)) == 2
+    [example] = find_examples(tmp_path)
+    assert example.seen.tolist() == [[True, False, False], [True, False, True]]
+    assert example.holders.tolist() == [[-1, -1], [0, 0]]
+    assert example.points[1].tolist() == [[144, 96], [144, 72], [144, 120]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"labels"', '"Labels"', "Labels: there is no such key"),
+        ('"on"', '"On"', "labels[0].On: there is no such key"),
+        ('"kind":"twig"', '"kind":"nest"', "light, a nest, cannot rest on t, a nest"),
+        ('"on":["trunk"]', '"on":["t","trunk"]', "t, a twig, cannot rest on t and trunk"),
+        ('"kind":"twig"', '"kind":"trunk"', "t, a trunk, cannot rest on trunk"),
+        ('"on":["trunk"]', '"on":["light"]', "light and t rest on each other"),
+    ],
+)
+def test_what_fails_the_check_is_not_trained_on_exported_or_packed(tmp_path, old, new, words):
+    file = label_file(
+        labelled(tmp_path / "own" / "1.jpg", [TWIG, LANTERN.model_copy(update={"kind": "nest"})])
+    )
+    file.write_text(file.read_text().replace(old, new))
+    for command, *options in (
+        ["check"],
+        ["export", "--out", tmp_path / "out"],
+        ["pack", "--out", tmp_path / "out.zip", "--licence", "CC0-1.0"],
+    ):
+        outcome = run("dataset", command, tmp_path / "own", *options)
+        assert (outcome.exit_code, words in outcome.output) == (1, True)
+    with pytest.raises(LabelError, match=r"1\.jpg\.kunugi\.json"):
+        find_examples(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["own"]
 
 
 @pytest.fixture
-def album(tmp_path):
-    for bearing in (0, 60, 120, 200):
-        write(tmp_path / "oak" / f"{bearing}.jpg", photo(bearing))
-    album = Album(tmp_path)
-    list(album.propose(READER))
-    return album
+def oak(tmp_path):
+    """Three photos with the model's labels, of which two are confirmed."""
+    paths = [write(tmp_path / "own" / "oak" / f"{bearing}.jpg", photo(bearing)) for bearing in (0, 70, 200)]
+    list(Album(tmp_path).propose(READER))
+    for path in paths[:2]:
+        write_labels(path, read_labels(path).model_copy(update={"confirmed": True}))
+    return paths[0].parent
 
 
-def fix(album, number, change, confirmed=False):
-    stored = read_labels(album.photos[number])
-    labels = [new for label in stored.labels if (new := change(label) if label.id == "leaf1" else label)]
-    return album.save(album.photos[number], version_of(stored), labels, confirmed)
+def test_confirmed_labels_give_the_true_tree_whichever_way_round_a_shimenawa_was_set(oak):
+    for path in oak.glob("*.kunugi.json"):
+        path.write_text(path.read_text().replace('["twig2","twig3"]', '["twig3","twig2"]'))
+    pieces = {piece.id: piece for piece in true_tree(oak).pieces}
+    assert {name: (one.kind, one.on) for name, one in pieces.items()} == {
+        one.id: (one.kind, one.on) for one in TREE.pieces
+    }
+    ends = np.array(PLACES["shimenawa1"].ends)
+    assert pieces["shimenawa1"].bearings == pytest.approx(
+        np.degrees(np.arctan2(ends[:, 1], ends[:, 0])) % 360, abs=0.2
+    )
+    write(oak / "truth.json", '{"format": 1, "pieces": []}')
+    assert (true_tree(oak).pieces, photo_sets(oak.parent)) == ((), [oak])
 
 
-def leaf_in(album, number):
-    return next((label for label in read_labels(album.photos[number]).labels if label.id == "leaf1"), None)
+def test_labels_that_make_no_whole_tree_give_no_truth(tmp_path):
+    labelled(tmp_path / "unset" / "1.jpg", [TWIG.model_copy(update={"on": ()})])
+    labelled(tmp_path / "unconfirmed" / "1.jpg", confirmed=False)
+    for name in "ab":
+        labelled(tmp_path / "apart" / f"{name}.jpg", [TWIG.model_copy(update={"id": name})])
+    assert photo_sets(tmp_path) == []
 
 
-def test_a_fix_in_two_photos_reaches_the_others_but_not_where_it_was_deleted(album):
-    def to_nest(label):
-        return label.model_copy(update={"kind": "nest", "source": "user"})
-
-    fix(album, 3, lambda label: None)
-    assert (fix(album, 0, to_nest), leaf_in(album, 2).kind) == (0, "leaf")
-    assert fix(album, 1, to_nest) == 1
-    assert (leaf_in(album, 2).kind, leaf_in(album, 2).source, leaf_in(album, 3)) == ("nest", "model", None)
-
-
-def test_a_save_from_an_outdated_page_is_refused(album):
-    outdated = version_of(read_labels(album.photos[0]))
-    fix(album, 0, lambda label: None)
-    with pytest.raises(Refused, match="changed elsewhere"):
-        album.save(album.photos[0], outdated, [], False)
-
-
-def test_the_model_never_replaces_a_persons_work_or_a_file_it_cannot_read(album):
-    fix(album, 0, lambda label: None)
-    broken = write(album.folder / "oak" / "60.jpg.kunugi.json", "{")
-    write(album.folder / "oak" / "300.jpg", photo(300))
-    write(album.folder / "room" / "1.jpg", photo_of_no_tree())
-    again = Album(album.folder)
-    [problem] = filter(None, again.propose(READER, again=True))
-    assert "60.jpg.kunugi.json: Invalid JSON" in problem
-    assert (broken.read_text(), leaf_in(album, 0)) == ("{", None)
-    assert [len(read_labels(path).labels) for path in again.photos] == [13, 14, 14, 14, 0]
+def test_a_contribution_holds_all_that_training_needs_and_nothing_private(oak, tmp_path):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSMapDatum] = "SECRET"
+    write(oak / "0.jpg", photo(0, exif=exif, comment="SECRET"))
+    labelled(tmp_path / "own" / "SECRET" / "SECRET.png", [TWIG.model_copy(update={"on": ()})])
+    labelled(tmp_path / "own" / "SECRET" / "2.jpg", confirmed=False)
+    box, out = FILES / "box-format-1", tmp_path / "gift.zip"
+    arguments = ("dataset", "pack", tmp_path / "own", "--box", box, "--out", out, "--credit", "Zoë")
+    assert run(*arguments).exit_code == 2
+    assert "Photos left out" in run(*arguments, "--license", "cc-by-4.0").stderr
+    assert "exists" in run(*arguments, "--licence", "CC0-1.0").stderr
+    assert "3 photos, 3 confirmed" in run("dataset", "check", out).stdout
+    with opened(out) as folder:
+        files = contents(folder)
+        assert not any(b"SECRET" in name.encode() + content for name, content in files.items())
+        assert all(words in files["LICENCE.txt"].decode() for words in ("licenses/by/4.0", "Zoë"))
+        [tree] = photo_sets(folder)
+        assert (load_tree(tree / "truth.json"), len(list(tree.glob("*.jpg")))) == (true_tree(oak), 3)
+        assert [len(example.kinds) for example in find_examples(folder)] == [14, 14, 1]
+        assert read_box(scanned_box(folder))[0] == read_box(box)[0]
+    assert not folder.exists()
+    assert run("dataset", "import", out, "--out", tmp_path / "theirs").exit_code == 0
+    assert read_labels(tmp_path / "theirs/trees/tree-001/photo-01.jpg") == read_labels(oak / "0.jpg")
+    assert true_tree(tmp_path / "theirs/trees/tree-001") == true_tree(oak)
 
 
-def test_a_piece_is_carried_over_whichever_way_round_its_ends_were_drawn():
-    cameras = {bearing: camera(bearing) for bearing in (0, 70, 180, 250)}
-    truth = {bearing: label_of("shimenawa1", marks(bearing)["shimenawa1"]) for bearing in cameras}
-    centre, first, second = truth[70].points
-    turned = truth[70].model_copy(update={"points": (centre, second, first)})
-    proposed = carry_over({0: truth[0], 70: turned}, cameras)
-    assert set(proposed) == {180, 250}
-    assert np.array(proposed[250].points) == pytest.approx(np.array(truth[250].points), abs=1e-4)
-    assert proposed[250].box == pytest.approx(truth[250].box, abs=0.06)
-    assert carry_over({0: truth[0], 70: label_of("shimenawa1", marks(70)["trunk"])}, cameras) == {}
-
-
-def test_nothing_is_carried_over_from_two_photos_on_one_line_of_sight():
-    cameras = {bearing: camera(bearing) for bearing in (0, 5, 90)}
-    assert carry_over({turn: label_of("trunk", marks(turn)["trunk"]) for turn in (0, 5)}, cameras) == {}
-
-
-fractions = st.integers(0, 100_000).map(lambda count: count / 100_000)
-spans = st.lists(fractions, min_size=2, max_size=2, unique=True).map(sorted)
-points = st.none() | st.tuples(fractions, fractions, st.sampled_from([1, 2]))
-any_label = st.builds(
-    Label,
-    id=st.text("abé ,", min_size=1, max_size=4),
-    kind=st.sampled_from(KINDS),
-    box=st.builds(lambda xs, ys: (xs[0], ys[0], xs[1], ys[1]), spans, spans),
-    points=st.tuples(points, points, points),
-    on=st.lists(st.just("trunk"), max_size=1),
-    source=st.sampled_from(["model", "user"]),
-    confidence=fractions,
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("../up.txt", "", "outside itself"),
+        ("contribution.json", '{"format": 2}', "newer Kunugi"),
+        ("a.jpg.kunugi.json", "{", "gift.zip/a.jpg"),
+    ],
 )
+def test_a_bad_zip_is_refused_by_its_own_name(tmp_path, name, content, words):
+    with zipfile.ZipFile(tmp_path / "gift.zip", "w") as archive:
+        archive.writestr(name, content)
+    outcome = run("dataset", "import", tmp_path / "gift.zip", "--out", tmp_path / "own")
+    assert (outcome.exit_code, words in outcome.stderr.replace("\\", "/")) == (1, True)
 
 
-@settings(max_examples=15)
-@given(st.lists(any_label, max_size=5, unique_by=lambda label: label.id))
-def test_a_round_trip_loses_nothing_that_the_format_can_hold(labels):
-    with TemporaryDirectory() as scratch:
-        root = Path(scratch)
-        labelled(root / "own" / "vieux chêne" / "1.jpg", labels)
-        for to, held in (
-            ("coco", lambda label: label),
-            ("yolo-pose", shape),
-            ("yolo-detect", lambda label: shape(label)[:2]),
-        ):
-            export_labels(root / "own", root / to, to, val=0)
-            import_labels(root / to, root / "back" / to)
-            back = read_labels(root / "back" / to / "vieux chêne" / "1.jpg").labels
-            assert list(map(held, back)) == list(map(held, labels))
+def test_the_models_own_layout_is_exported(oak, tmp_path):
+    assert run("dataset", "export", oak.parent, "--out", tmp_path / "out", "--layout", "model").exit_code == 0
+    config = yaml.safe_load((tmp_path / "out/data.yaml").read_text())
+    assert (config["train"], len(config["names"]), config["kpt_shape"]) == ("images/train", 13, [9, 3])
+    rows = np.loadtxt(tmp_path / "out/labels/train/oak/0.txt")
+    # 14 pieces; then 10 joints, a hook, a shimenawa's two ends, and the trunk's two.
+    assert rows.shape == (14 + 15, 5 + 27)
 
 
 def test_exports_hold_the_numbers_that_other_tools_expect(tmp_path):
@@ -196,7 +185,9 @@ def test_exports_hold_the_numbers_that_other_tools_expect(tmp_path):
     assert [image["file_name"] for image in coco["images"]] == ["oak/1.png.jpg", "oak/2.jpg"]
     assert coco["annotations"][0]["bbox"] == [32, 48, 128, 48]
     assert coco["annotations"][0]["keypoints"] == [96, 72, 2, 32, 96, 1, 0, 0, 0]
-    assert [labels.confirmed for labels in import_labels(tmp_path / "coco", tmp_path / "back")] == [
+    assert [
+        labels.confirmed for labels in import_labels(tmp_path / "coco", tmp_path / "back").labels.values()
+    ] == [
         True,
         False,
     ]
@@ -213,94 +204,6 @@ def test_a_split_keeps_each_trees_photos_together(tmp_path):
             labelled(tmp_path / "own" / f"tree {tree}" / f"{number}.jpg")
     assert export_labels(tmp_path / "own", tmp_path / "out", "yolo-pose", 0.4) == {"train": 6, "val": 4}
     assert [len(list(tree.iterdir())) for tree in (tmp_path / "out/images").glob("*/*")] == [2] * 5
-
-
-# How a camera stores an upright picture under each orientation that swaps its sides.
-STORED = {
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_90,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_270,
-}
-
-
-@pytest.mark.parametrize("orientation", STORED)
-@pytest.mark.parametrize("tool_turns_photos", [True, False])
-def test_labels_stay_on_their_piece_in_a_turned_photo(tmp_path, orientation, tool_turns_photos):
-    upright = Image.new("L", (400, 200))
-    upright.paste(255, (40, 40, 120, 80))
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = orientation
-    exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSMapDatum] = "SECRET PLACE"
-    stored = upright.transpose(STORED[orientation])
-    stored.save(tmp_path / "1.jpg", exif=exif)
-    seen = upright if tool_turns_photos else stored
-    left, top, right, bottom = seen.getbbox()
-    centre = [(left + right) / 2, (top + bottom) / 2, 2]
-    coco = {
-        "images": [{"id": 7, "file_name": "1.jpg", "width": seen.width, "height": seen.height}],
-        "categories": [{"id": 3, "name": "Leaf"}],
-        "annotations": [
-            {
-                "image_id": 7,
-                "category_id": 3,
-                "bbox": [left, top, right - left, bottom - top],
-                "keypoints": centre * 3,
-            }
-        ],
-    }
-    source = write(tmp_path / "coco.json", json.dumps(coco))
-    (tmp_path / "own").mkdir()
-    original = Path(shutil.copy(tmp_path / "1.jpg", tmp_path / "own")).read_bytes()
-    [label] = import_labels(source, tmp_path / "own")[0].labels
-    assert shape(label) == ("leaf", (0.1, 0.2, 0.3, 0.4), ((0.2, 0.3, 2),) * 3)
-
-    export_labels(tmp_path / "own", tmp_path / "out", "yolo-detect", 0)
-    with Image.open(tmp_path / "out/images/train/1.jpg") as copy:
-        assert (copy.point(lambda level: level > 128).getbbox(), dict(copy.getexif())) == (
-            (40, 40, 120, 80),
-            {},
-        )
-    assert (tmp_path / "own" / "1.jpg").read_bytes() == original
-
-
-def test_corrections_from_another_tool_come_back_onto_the_same_photos(tmp_path):
-    path = labelled(tmp_path / "own" / "oak" / "1.png")
-    export_labels(tmp_path / "own", tmp_path / "out", "yolo-detect", 0)
-    write(
-        tmp_path / "out/labels/train/oak/1.png.txt",
-        "3 .8 .8 .1 .1\r\n\r\n0\t0.31 0.3 0.4 0.2 \r\n".encode("utf-8-sig"),
-    )
-    shutil.rmtree(tmp_path / "out" / "images")
-    arguments = ("dataset", "import", tmp_path / "out", "--out", tmp_path / "own")
-    assert "Pass --replace" in run(*arguments).stderr
-    assert read_labels(path).labels == [TWIG]
-    assert run(*arguments, "--replace").exit_code == 0
-    nest, twig = read_labels(path).labels
-    assert (twig.id, twig.on, twig.points, twig.box) == ("t", ("trunk",), TWIG.points, (0.11, 0.2, 0.51, 0.4))
-    assert (nest.id, nest.source, read_labels(path).confirmed) == ("nest1", "import", False)
-    assert len(list(path.parent.iterdir())) == 2
-
-
-def test_labels_are_not_put_on_another_picture_of_the_same_name(tmp_path):
-    labelled(tmp_path / "theirs" / "1.jpg", seed=1)
-    labelled(tmp_path / "theirs" / "2.jpg")
-    labelled(tmp_path / "mine" / "1.jpg", seed=2)
-    with pytest.raises(LabelError, match="another picture"):
-        import_labels(tmp_path / "theirs", tmp_path / "mine", replace=True)
-    assert not (tmp_path / "mine" / "2.jpg").exists()
-
-
-def test_classes_go_by_name_and_equal_names_in_two_splits_are_both_kept(tmp_path):
-    write(tmp_path / "in" / "data.yaml", "names: [Nest, twig]")
-    for split in ("train", "valid"):
-        write(tmp_path / "in" / split / "images" / "1.JPG", photo(0))
-        write(tmp_path / "in" / split / "labels" / "1.txt", "1 .5 .5 .2 .2 .5 .5 .4 .4 .6 .6")
-    import_labels(tmp_path / "in" / "data.yaml", tmp_path / "own")
-    found = labelled_photos(tmp_path / "own")
-    assert [(one.group, one.marks["twig1"].ends) for one in found] == [
-        (split, ((0.4, 0.4), (0.6, 0.6))) for split in ("train", "valid")
-    ]
 
 
 def expect_problems(source, *problems):
@@ -364,13 +267,11 @@ def test_check_names_each_fault_of_a_coco_file(tmp_path):
     }
     expect_problems(
         write(tmp_path / "coco.json", json.dumps(coco)),
-        "'../up.jpg' must be named by a path inside",
         "annotations[0]: there is no image",
         "annotations[1]: there is no category",
         "annotations[2]: bbox",
         "annotations[3]: 3 numbers",
         "annotations[4]: the point centre is outside",
-        "a.jpg is missing",
     )
 
 

@@ -1,29 +1,33 @@
 """A folder of photos being labelled. The photos in one folder show one tree."""
 
 import hashlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 from threading import Lock
 
-import numpy as np
-
-from ...datasets.labels.proposals import carry_over, labels_of_marks, labels_of_view
-from ...datasets.labels.sidecar import Label, LabelError, PhotoLabels, photos_in, read_labels, write_labels
+from ...datasets.labels.sidecar import (
+    LabelError,
+    PhotoLabels,
+    label_file,
+    photos_in,
+    photos_with_labels,
+    read_labels,
+    write_labels,
+)
+from ...datasets.labels.spreading import Spread, TreeLabels, spread
+from ...datasets.labels.supports import kinds_of, support_problems
 from ...vision import Reader
-from ...vision.inputs.images import load_photo
-from ...vision.inputs.photo import PhotoError
-from ...vision.reading import NoTreeError
-from ..server.app import Refused
-from ..table.intake import MAX_PHOTOS
+from ..refused import Refused
+from .proposing import propose_for_tree
 
-SAME_SPOT = 0.02  # of a photo; a detection this near to where a piece is carried over is that piece
+MOST_OF_A_TREE = 24  # photos; in a folder of more, each stands alone
 
 
-def version_of(labels: PhotoLabels) -> str:
-    return hashlib.sha256(labels.model_dump_json().encode()).hexdigest()[:16]
+def version_of(photo: Path, labels: PhotoLabels) -> str:
+    return hashlib.sha256(bytes(photo.absolute()) + labels.model_dump_json().encode()).hexdigest()[:16]
 
 
 def doubt_of(labels: PhotoLabels) -> float:
@@ -33,108 +37,99 @@ def doubt_of(labels: PhotoLabels) -> float:
     return fmean([1 - label.confidence if label.source == "model" else 0 for label in labels.labels] or [1])
 
 
+def faults_in(tree: TreeLabels) -> dict[Path, list[tuple[str, str]]]:
+    """For each photo, the pieces that keep it from being confirmed, and why."""
+    kinds = kinds_of(label for labels in tree.values() for label in labels.labels)
+    return {
+        photo: [
+            *((label.id, f"{label.id} has no points") for label in labels.labels if not any(label.points)),
+            *support_problems(labels.labels, kinds),
+        ]
+        for photo, labels in tree.items()
+    }
+
+
 class Album:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.photos = photos_in(folder)
+        self.photos = list(dict.fromkeys([*photos_in(folder), *photos_with_labels(folder)]))
+        self.unreadable: dict[Path, str] = {}
+        by_folder = defaultdict(list)
+        for photo in self.photos:
+            by_folder[photo.parent].append(photo)
+        self.trees = {
+            photo: some if len(some) <= MOST_OF_A_TREE else [photo]
+            for some in by_folder.values()
+            for photo in some
+        }
         self._saving = Lock()
 
-    def tree_of(self, photo: Path) -> dict[Path, PhotoLabels]:
-        """The labels of every photo of the same tree. A photo in a crowded folder stands alone."""
-        photos = [other for other in self.photos if other.parent == photo.parent]
-        if len(photos) > MAX_PHOTOS:
-            photos = [photo]
-        return {other: read_labels(other) or PhotoLabels() for other in photos}
+    def labels_of(self, photo: Path) -> PhotoLabels:
+        """Raises `LabelError` for a photo that cannot be labelled just now."""
+        if labels := self._stored(photo):
+            return labels
+        raise LabelError(
+            self.unreadable.get(photo)
+            or f"{label_file(photo)} is gone. Put it back, or start Kunugi again for new proposals."
+        )
+
+    def tree_of(self, photo: Path) -> TreeLabels:
+        """The labels of every photo of the same tree, but for those that cannot be read."""
+        tree = {}
+        for other in self.trees[photo]:
+            with suppress(LabelError):
+                tree[other] = self.labels_of(other)
+        return tree
 
     def propose(self, reader: Reader, again: bool = False) -> Iterator[str | None]:
         """Lets the model label each photo that has no labels. With `again`, also those nobody has touched.
 
         Yields once a photo: the reason that it is left out, if it is.
         """
-        for _, group in groupby(list(self.photos), key=lambda photo: photo.parent):
-            stored: dict[Path, PhotoLabels | None] = {}
-            for photo in group:
+        for photos in (some for photo, some in self.trees.items() if photo == some[0]):
+            stored = {}
+            for photo in photos:
                 try:
-                    stored[photo] = read_labels(photo)
+                    stored[photo] = self._stored(photo)
                 except LabelError as error:
-                    self.photos.remove(photo)
                     yield str(error)
-            yield from self._propose_for_tree(reader, stored, again)
+            for photo, problem in propose_for_tree(reader, stored, again):
+                if problem:
+                    self.unreadable[photo] = problem
+                yield problem
 
-    def _propose_for_tree(
-        self, reader: Reader, stored: dict[Path, PhotoLabels | None], again: bool
-    ) -> Iterator[str | None]:
-        wanted = [photo for photo, labels in stored.items() if not labels or (again and not labels.touched)]
-        # Ids and cameras hold only within one reading, so a tree is read in 3D whole or not at all.
-        in_space = len(wanted) == len(stored) <= MAX_PHOTOS
-        taken = {label.id for labels in stored.values() if labels for label in labels.labels}
-        predictions = {}
-        for photo in stored:
-            try:
-                if photo in wanted:
-                    prediction = reader.predict(load_photo(photo, str(photo)))
-                    if in_space:
-                        predictions[photo] = prediction
-                    else:
-                        write_labels(photo, PhotoLabels(labels=labels_of_marks(prediction.marks(), taken)))
-                yield None
-            except PhotoError as error:
-                self.photos.remove(photo)
-                yield str(error)
-        proposed: dict[Path, PhotoLabels] = {}
-        with suppress(NoTreeError):
-            if predictions:
-                reading = reader.assemble(list(predictions.values()))
-                proposed = {
-                    list(predictions)[view.photo]: labels_of_view(view, reading) for view in reading.views
-                }
-                taken |= {piece.id for piece in reading.tree.pieces}
-        for photo, prediction in predictions.items():
-            write_labels(
-                photo, proposed.get(photo) or PhotoLabels(labels=labels_of_marks(prediction.marks(), taken))
-            )
+    def save(
+        self, changes: Mapping[Path, tuple[str, PhotoLabels]], edited: Path | None
+    ) -> tuple[TreeLabels, Spread, list[Path]]:
+        """Stores labels for photos of one tree, each with the version that it replaces.
 
-    def save(self, photo: Path, version: str, labels: list[Label], confirmed: bool) -> int:
-        """Stores a photo's labels. Returns the number of other photos that got proposals from them."""
+        An edit spreads to the other photos. Without `edited`, as for an undo, they are stored as they are.
+        Returns the photos that were given or changed, the spread, and those that are confirmed no longer.
+        """
         with self._saving:
-            tree = self.tree_of(photo)
-            before = tree[photo]
-            if version != version_of(before):
-                raise Refused("These labels were changed elsewhere. Here they are as they now stand.", 409)
-            rejected = {*before.rejected, *(label.id for label in before.labels)} - {
-                label.id for label in labels
-            }
-            tree[photo] = before.model_copy(
-                update={"labels": labels, "confirmed": confirmed, "rejected": sorted(rejected)}
-            )
-            write_labels(photo, tree[photo])
-            fixed = [label for label in labels if label.source == "user" and label not in before.labels]
-            changed = {other for label in fixed for other in _spread(label, photo, tree)}
-            for other in changed:
-                write_labels(other, tree[other])
-            return len(changed)
+            before = self.tree_of(next(iter(changes)))
+            for photo, (version, labels) in changes.items():
+                stored = before.get(photo) or self.labels_of(photo)
+                if photo not in before or (version != version_of(photo, stored) and labels != stored):
+                    raise Refused(
+                        "These labels were changed elsewhere. Here they are as they now stand.", 409
+                    )
+            tree = before | {photo: labels for photo, (_, labels) in changes.items()}
+            outcome, faulty = Spread(), []
+            if edited in changes:
+                outcome = spread(edited, before[edited], tree)
+                earlier = faults_in(before)
+                for photo, faults in faults_in(tree).items():
+                    if tree[photo].confirmed and faults and (photo == edited or faults != earlier[photo]):
+                        tree[photo] = tree[photo].model_copy(update={"confirmed": False})
+                        faulty.append(photo)
+            changed = {photo: one for photo, one in tree.items() if one != before[photo] or photo in changes}
+            for photo, labels in changed.items():
+                write_labels(photo, labels)
+            return changed, outcome, faulty
 
-
-def _spread(label: Label, photo: Path, tree: dict[Path, PhotoLabels]) -> Iterator[Path]:
-    """Proposes a piece in the tree's other photos, and yields those. A person's work is never replaced."""
-    if not (own := tree[photo].camera):
-        return
-    cameras = {
-        other: np.array(labels.camera.projection)
-        for other, labels in tree.items()
-        if labels.camera and labels.camera.frame == own.frame
-    }
-    twins = {other: one for other, labels in tree.items() for one in labels.labels if one.id == label.id}
-    fixed = {photo: label} | {other: one for other, one in twins.items() if one.source != "model"}
-    for other, proposal in carry_over(fixed, cameras).items():
-        if tree[other].confirmed or label.id in tree[other].rejected:
-            continue
-        old = twins.get(other)
-        if (
-            old
-            and old.confidence
-            and np.abs(np.subtract(old.mark().centre, proposal.mark().centre)).max() < SAME_SPOT
-        ):
-            proposal = proposal.model_copy(update={"box": old.box, "confidence": old.confidence})
-        tree[other].labels = [*(one for one in tree[other].labels if one.id != label.id), proposal]
-        yield other
+    @staticmethod
+    def _stored(photo: Path) -> PhotoLabels | None:
+        if not photo.is_file():
+            raise LabelError(f"{photo} is missing. Put it back, or move its label file after it.")
+        return read_labels(photo)

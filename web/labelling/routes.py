@@ -4,41 +4,65 @@ from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.responses import Response
+from pydantic import BaseModel, Field
 
-from ...datasets.labels.sidecar import KINDS, LabelError, PhotoLabels, read_labels
+from ...datasets.labels.sidecar import KINDS, LabelError, PhotoLabels
+from ...datasets.labels.spreading import TreeLabels
 from ...vision.inputs.images import load_photo
 from ...vision.inputs.jpeg import jpeg_of
 from ...vision.inputs.paths import readable
 from ...vision.inputs.photo import PhotoError
-from ..server.app import Refused, site
+from ..refused import Refused
+from ..server.app import site
 from ..table.view import Json, kind_rules
-from .album import Album, doubt_of, version_of
+from .album import Album, doubt_of, faults_in, version_of
 
 
-class Saved(PhotoLabels):
-    version: str  # of the labels that the user started from
+class Versioned(BaseModel):
+    version: str  # in a request, of the labels that these replace
+    state: PhotoLabels
+
+
+class Save(BaseModel):
+    photos: dict[int, Versioned] = Field(min_length=1)
+    edited: int | None = None
 
 
 def labelling_app(album: Album) -> FastAPI:
     app = site("labelling.html", LabelError, PhotoError)
+    numbers = {photo: number for number, photo in enumerate(album.photos)}
 
     def photo_at(number: int) -> Path:
         if not 0 <= number < len(album.photos):
             raise Refused("This photo is not here.", 404)
         return album.photos[number]
 
+    def name_of(photo: Path) -> str:
+        return readable(photo.relative_to(album.folder).as_posix())
+
+    def answer(photos: TreeLabels, tree: TreeLabels) -> Json:
+        return {
+            "photos": {
+                numbers[photo]: Versioned(version=version_of(photo, labels), state=labels)
+                for photo, labels in photos.items()
+            },
+            "faults": {numbers[photo]: faults for photo, faults in faults_in(tree).items()},
+        }
+
     @app.get("/api/photos")
     def list_photos() -> Json:
-        """The least certain first, and the confirmed ones last."""
+        """The least certain first, then the confirmed ones, and last those that cannot be read."""
         photos: list[Json] = []
-        for number, photo in enumerate(album.photos):
-            labels = read_labels(photo) or PhotoLabels()
-            name = readable(photo.relative_to(album.folder).as_posix())
-            photos.append(
-                {"number": number, "name": name, "confirmed": labels.confirmed, "doubt": doubt_of(labels)}
-            )
-        photos.sort(key=lambda photo: (photo["confirmed"], -photo["doubt"]))
-        return {"photos": photos, "kinds": KINDS, "rules": kind_rules()}
+        for photo, number in numbers.items():
+            listed: Json = {"number": number, "name": name_of(photo), "tree": numbers[album.trees[photo][0]]}
+            try:
+                labels = album.labels_of(photo)
+                photos.append(listed | {"confirmed": labels.confirmed, "doubt": doubt_of(labels)})
+            except LabelError as error:
+                photos.append(listed | {"confirmed": False, "doubt": 0, "problem": readable(str(error))})
+        photos.sort(key=lambda photo: ("problem" in photo, photo["confirmed"], -photo["doubt"]))
+        folder = readable(str(album.folder.absolute()))
+        return {"folder": folder, "photos": photos, "kinds": KINDS, "rules": kind_rules()}
 
     @app.get("/api/photos/{number}/image")
     def image(number: int) -> Response:
@@ -46,22 +70,20 @@ def labelling_app(album: Album) -> FastAPI:
 
     @app.get("/api/photos/{number}")
     def labels(number: int) -> Json:
-        tree = album.tree_of(photo_at(number))
-        own = tree.pop(photo_at(number))
-        others = sorted(
-            (one for labels in tree.values() for one in labels.labels), key=lambda one: one.source != "model"
-        )
-        return {
-            "labels": own.labels,
-            "confirmed": own.confirmed,
-            "version": version_of(own),
-            "elsewhere": {label.id: label.model_dump(include={"kind", "on", "source"}) for label in others},
-            "rejected": [piece for labels in (own, *tree.values()) for piece in labels.rejected],
-        }
+        """The labels of all the photos of this one's tree."""
+        photo = photo_at(number)
+        tree = album.tree_of(photo) | {photo: album.labels_of(photo)}
+        return answer(tree, tree)
 
-    @app.put("/api/photos/{number}")
-    def save(number: int, saved: Saved) -> Json:
-        proposed_in = album.save(photo_at(number), saved.version, saved.labels, saved.confirmed)
-        return labels(number) | {"proposed_in": proposed_in}
+    @app.put("/api/labels")
+    def save(save: Save) -> Json:
+        changes = {photo_at(number): (one.version, one.state) for number, one in save.photos.items()}
+        changed, spread, faulty = album.save(changes, None if save.edited is None else photo_at(save.edited))
+        return answer(changed, album.tree_of(next(iter(changes)))) | {
+            "told": len(spread.told),
+            "proposed": len(spread.proposed),
+            "not_placed": spread.not_placed,
+            "unconfirmed": list(map(name_of, faulty)),
+        }
 
     return app

@@ -19,7 +19,6 @@ from ...vision.inputs.images import load_photo
 from ...vision.inputs.jpeg import jpeg_of
 from ...vision.inputs.photo import Photo, PhotoError
 from ...vision.inputs.video import load_video
-from ..refused import Refused
 from ..server.app import site
 from .intake import PICTURES, SMALL_SIDE, Shot, check_size, wanted_as
 from .keeping import add_to_data_set
@@ -79,10 +78,7 @@ def table_app(games: Path, data_set: Path, reader: Reader) -> FastAPI:
     @app.post("/api/games/{game_id}/data-set")
     def keep_for_training(game_id: str) -> dict[str, object]:
         with turn:
-            kept = service.store.kept(game_id)
-            if not (reading := kept.reading()):
-                raise Refused("This game has no tree yet.")
-            added = add_to_data_set(service.store, kept.game, reading, data_set)
+            added = add_to_data_set(service.store, game_id, data_set)
         return {"message": added, "folder": str(data_set)}
 
     @app.api_route("/api/{path:path}", methods=["GET", "PUT", "POST", "PATCH", "DELETE"])

@@ -1,11 +1,11 @@
 // What the user is doing to the open photo, and every action that a button or a key can start.
 
 import { notify, spoken } from "../common/dom.js";
-import { drawn, moved, pointMoved, resized } from "./shapes.js";
+import { drawn, gapTo, moved, pointMoved, resized } from "./shapes.js";
 import { stage } from "./stage.js";
 
 export class Desk {
-  draft = null;
+  draft = null; // null while the open photo cannot be labelled
   selected = null; // a label's id
   part = null; // the point that the arrow keys move, or null for the whole label
   tool = null; // a label about to be drawn, or { supports: true } while supports are picked
@@ -16,7 +16,7 @@ export class Desk {
   }
 
   get label() {
-    return this.draft.label(this.selected);
+    return this.draft?.label(this.selected);
   }
 
   set(part) {
@@ -28,14 +28,23 @@ export class Desk {
 
   canHold = (label, support) => support.id !== label.id && Boolean(this.rules[label.kind]?.on.includes(support.kind));
 
+  mostSupports = (kind) => Math.max(...(this.rules[kind]?.counts ?? [0]));
+
+  /** The pieces that can hold the chosen one: this photo's, the nearest first, and then the other photos'. */
+  holders() {
+    const { label, draft } = this;
+    const here = draft.state.labels.toSorted((a, b) => gapTo(label, a) - gapTo(label, b));
+    return [...here, ...[...draft.elsewhere.values()].filter(({ id }) => !draft.label(id))].filter((other) => this.canHold(label, other));
+  }
+
   /** The labels that a click can mean just now. */
-  choosable = () => this.draft.state.labels.filter((other) => !this.tool?.supports || this.canHold(this.label, other));
+  choosable = () => (this.tool?.supports ? this.holders().filter(({ id }) => this.draft.label(id)) : this.draft.state.labels);
 
   choose(id) {
     if (!this.tool?.supports) return this.select(id);
     if (!id) return;
     const { on, kind } = this.label;
-    const most = Math.max(...this.rules[kind].counts);
+    const most = this.mostSupports(kind);
     const next = on.includes(id) ? on.filter((other) => other !== id) : [...on, id].slice(-most);
     if (most === 1) this.tool = null;
     this.draft.put({ ...this.label, on: next });
@@ -48,7 +57,7 @@ export class Desk {
   /** Arms the pointer to draw a piece: a new one, or one that other photos of the tree have. */
   startAdding(kind, id = this.draft.spareId(kind)) {
     if (this.draft.label(id)) return notify("This photo has its trunk already.");
-    const on = this.draft.elsewhere[id]?.on ?? [];
+    const on = this.draft.elsewhere.get(id)?.on ?? [];
     this.set({ selected: null, tool: this.tool?.id === id ? null : { id, kind, on, confidence: 1, source: "user" } });
   }
 
@@ -69,17 +78,18 @@ export class Desk {
     // A piece keeps its id, which ties it to the other photos. Only the trunk's is fixed.
     const id = [kind, label.kind].includes("trunk") ? draft.spareId(kind) : label.id;
     if (id !== label.id && draft.label(id)) return (notify("This photo has its trunk already."), this.onchange());
-    const kindOf = (support) => (draft.label(support) ?? draft.elsewhere[support])?.kind;
+    const kindOf = (support) => (draft.label(support) ?? draft.elsewhere.get(support))?.kind;
     const on = label.on.filter((support) => this.canHold({ id, kind }, { id: support, kind: kindOf(support) }));
     this.selected = id;
-    draft.put({ ...label, id, kind, on: on.slice(0, Math.max(...(this.rules[kind]?.counts ?? [0]))) }, label.id);
+    draft.put({ ...label, id, kind, on: on.slice(0, this.mostSupports(kind)) }, label.id);
   }
 
   /** Says that the chosen label is the piece that other photos know as `id`. */
   identify(id) {
     const { label } = this;
     this.selected = id;
-    this.draft.put({ ...label, id }, label.id);
+    const { on } = this.draft.elsewhere.get(id) ?? label;
+    this.draft.put({ ...label, id, on: on.length ? on : label.on }, label.id);
   }
 
   remove() {
@@ -105,13 +115,16 @@ export class Desk {
     this.stage.fit([this.label, ...labels.filter(({ id }) => id !== "trunk" && this.label.on.includes(id))]);
   }
 
-  /** Returns whether the photo is now confirmed. */
-  confirm() {
-    const bare = this.draft.state.labels.find(({ points }) => !points.some(Boolean));
-    if (bare) {
-      this.select(bare.id);
-      notify(`Give ${spoken(bare.id)} its points first, or delete it.`, { error: true });
-    } else this.draft.confirm();
-    return !bare;
+  /** Resolves to whether the photo is now confirmed. */
+  async confirm() {
+    const { draft, draft: { number } } = this;
+    await draft.settled();
+    if (draft !== this.draft || number !== draft.number) return false;
+    const [fault] = draft.faults[number];
+    if (fault) {
+      this.select(fault[0]);
+      notify(`This photo cannot be confirmed yet: ${spoken(fault[1])}.`, { error: true });
+    } else if (!draft.state.confirmed) draft.change({ confirmed: true });
+    return !fault;
   }
 }

@@ -1,4 +1,4 @@
-// The panel beside the photo: the chosen label, and the list of all of them.
+// The panel beside the photo: the list of its labels, and the chosen one.
 
 import { button, capital, classes, h, plural, spoken } from "../common/dom.js";
 import { icon } from "../common/icons.js";
@@ -6,12 +6,30 @@ import { POINT_NAMES, firstPlace, withPoint } from "./shapes.js";
 
 const nameOf = ({ id, kind }) => (id.startsWith(kind) ? spoken(id) : `${kind} (${spoken(id)})`);
 
-const origin = ({ source, confidence }) =>
-  ({ user: "checked", import: "imported", model: confidence ? `model, ${Math.round(confidence * 100)}%` : "placed from 3D" })[source];
-
 const menu = (label, key, value, options, onchange) => h("label", { class: "row" }, h("span", { class: "grow" }, label),
   h("select", { "data-key": key, value, onchange: (event) => onchange(event.target.value) },
     options.map(([option, text]) => h("option", { value: option }, text))));
+
+function origin(draft, label) {
+  const { source, confidence } = label;
+  if (draft.checked(label)) return h("span", { class: "soft" }, source === "import" ? "imported" : "checked");
+  const doubted = draft.state.game?.pieces.includes(label.id);
+  const text = doubted ? "in doubt" : confidence ? `model, ${Math.round(confidence * 100)}%` : "placed from 3D";
+  return h("span", { class: classes(doubted || confidence < 0.5 ? "tag" : "soft") }, text);
+}
+
+/** A menu for each support, and one more while the piece can have another. The nearest pieces come first. */
+function supports(desk) {
+  const { label } = desk;
+  const slots = label.on.length < desk.mostSupports(label.kind) ? [...label.on, ""] : label.on;
+  const holders = desk.holders();
+  return slots.map((support, slot) => {
+    const others = holders.filter(({ id }) => id === support || !label.on.includes(id)).map((one) => [one.id, nameOf(one)]);
+    const impossible = support && !holders.some(({ id }) => id === support) ? [[support, spoken(support)]] : [];
+    return menu(slot ? "And on" : "Rests on", `support ${slot}`, support, [...impossible, ...others, ["", "not set"]],
+      (id) => desk.draft.put({ ...label, on: slots.with(slot, id).filter(Boolean) }));
+  });
+}
 
 function chosenLabel(desk, kinds, absent) {
   const { label, draft } = desk;
@@ -26,35 +44,39 @@ function chosenLabel(desk, kinds, absent) {
     h("div", { class: "row" }, icon(label.kind), h("h2", { class: "grow" }, capital(nameOf(label))),
       button({ class: "plain danger", "data-key": "delete", "aria-label": "Delete", onclick: () => desk.remove() }, icon("bin"))),
     menu("Kind", "kind", label.kind, kinds.map((kind) => [kind, kind]), (kind) => desk.changeKind(kind)),
+    supports(desk),
     POINT_NAMES[label.kind].map(point),
     twins.length > 0 && menu("Same piece as", "same", label.id, [label, ...twins].map((one) => [one.id, nameOf(one)]), (id) => desk.identify(id)),
-    desk.rules[label.kind] && h("div", { class: "row" },
-      h("span", { class: "grow" }, label.on.length ? `On ${label.on.map(spoken).join(" and ")}` : "No support set"),
-      button({ "data-key": "supports", "aria-pressed": Boolean(desk.tool?.supports), onclick: () => desk.pickSupports() },
-        desk.tool?.supports ? "Done" : "Set supports")),
-    label.source !== "user" && button({ "data-key": "accept", onclick: () => draft.put(label) }, icon("yes"), "This label is right"));
+    h("div", { class: "row" },
+      desk.rules[label.kind] && button({ class: "grow", "data-key": "supports", "aria-pressed": Boolean(desk.tool?.supports), onclick: () => desk.pickSupports() },
+        desk.tool?.supports ? "Done" : "Set supports"),
+      !draft.checked(label) && button({ "data-key": "accept", onclick: () => draft.put(label) }, "This label is right")));
 }
 
 export function inspector(desk, kinds) {
   const { draft } = desk;
-  const absent = Object.entries(draft.elsewhere).filter(([id]) => !draft.label(id)).map(([id, piece]) => ({ id, ...piece }));
-  const toPlace = absent.filter(({ source }) => source === "user");
-  const proposals = draft.state.labels.filter(({ source }) => source === "model").map(({ id }) => id);
-  const choosable = desk.choosable();
-  const pressed = desk.tool?.supports ? desk.label.on : [desk.selected];
+  const { labels, game, confirmed } = draft.state;
+  const absent = [...draft.elsewhere.values()].filter(({ id }) => !draft.label(id));
+  const toPlace = absent.filter(({ checked }) => checked);
+  const unchecked = labels.filter((label) => !draft.checked(label)).length;
   const byName = (a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind) || a.id.localeCompare(b.id, "en", { numeric: true });
+  const picking = desk.tool?.supports;
+  const listed = picking ? desk.choosable() : labels.toSorted(byName);
+  const pressed = picking ? desk.label.on : [desk.selected];
+  // The list is one stop for Tab, since ] and [ walk through it. While supports are picked, each is one.
+  const isStop = (label) => picking || label === (desk.label ?? listed[0]);
   return [
+    !confirmed && game?.unplaced.length > 0 && h("p", { class: "advice" }, `The players found more than is labelled here: ${game.unplaced.join(", ")}.`),
     toPlace.length > 0 && [h("h2", {}, "In other photos, not in this one"), h("ul", {}, toPlace.map((piece) =>
       h("li", {}, button({ class: "entry", "data-key": `place ${piece.id}`, "aria-pressed": desk.tool?.id === piece.id, onclick: () => desk.startAdding(piece.kind, piece.id) },
         icon(piece.kind), h("span", { class: "grow" }, `Place ${nameOf(piece)}`)))))],
-    h("h2", {}, `Labels (${draft.state.labels.length})`),
-    h("ul", { "aria-label": "Labels" }, [...draft.state.labels].sort(byName).map((label) => h("li", {},
+    h("h2", {}, picking ? `What can hold ${nameOf(desk.label)}` : `Labels (${labels.length})`),
+    h("ul", { "aria-label": "Labels" }, listed.map((label) => h("li", {},
       button({
         class: "entry", "data-key": `label ${label.id}`, "aria-pressed": pressed.includes(label.id),
-        disabled: !choosable.includes(label), onclick: () => desk.choose(label.id),
-      }, icon(label.kind), h("span", { class: "grow" }, nameOf(label)),
-      h("span", { class: classes(label.source === "model" && label.confidence < 0.5 ? "tag" : "soft") }, origin(label)))))),
-    proposals.length > 0 && button({ "data-key": "clear", onclick: () => draft.remove(...proposals) }, `Delete ${plural(proposals.length, "unchecked label")}`),
+        tabindex: isStop(label) ? null : -1, onclick: () => desk.choose(label.id),
+      }, icon(label.kind), h("span", { class: "grow" }, nameOf(label)), origin(draft, label))))),
+    unchecked > 0 && !picking && button({ "data-key": "clear", onclick: () => draft.removeUnchecked() }, `Delete ${plural(unchecked, "unchecked label")}`),
     desk.label && chosenLabel(desk, kinds, absent),
   ];
 }

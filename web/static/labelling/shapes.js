@@ -41,6 +41,15 @@ export function pointMoved(label, index, [dx, dy]) {
   return withPoint(label, index, [clamp(x + dx), clamp(y + dy), visibility]);
 }
 
+/** How far the points that a piece rests on are from another's spine, for offering the likeliest supports first. */
+export function gapTo(label, other) {
+  const place = (one, index) => one.points[index] ?? firstPlace(one, index);
+  const rests = (["nest", "shimenawa"].includes(label.kind) ? [1, 2] : [1]).map((index) => place(label, index));
+  const [centre, ...ends] = [0, 1, 2].map((index) => place(other, index));
+  const spine = ends.flatMap((end) => [0, 0.25, 0.5, 0.75, 1].map((share) => [0, 1].map((axis) => centre[axis] + share * (end[axis] - centre[axis]))));
+  return Math.min(...rests.flatMap(([x, y]) => spine.map(([across, down]) => Math.hypot(x - across, y - down))));
+}
+
 /** Where a point starts out when it is first put in the photo. */
 export function firstPlace({ box: [left, top, right, bottom] }, index) {
   const share = [0.5, 0.15, 0.85][index];

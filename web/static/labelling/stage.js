@@ -6,6 +6,7 @@ import { POINT_NAMES, drawn, moved, pointMoved, resized } from "./shapes.js";
 
 const CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]];
 const CLICK = 4; // a press that travels fewer CSS pixels is no drag
+const HANDLE_ROOM = 17; // CSS pixels between the middles of two handles
 const MOST_ZOOM = 12; // CSS pixels for one of the photo's
 
 /** `desk` holds the `draft`, the `selected` id and the `tool`, and has `choose(id)` and `add(shape)`. */
@@ -28,29 +29,52 @@ export function stage(desk) {
     const spine = [first, centre, second].filter(Boolean);
     const { unit } = view;
     const holds = desk.draft.label(desk.selected)?.on.includes(label.id);
-    const style = classes("label", label.kind, label.source, chosen && "chosen", holds && "holds", desk.selected && !chosen && !holds && "aside");
+    const style = classes("label", label.kind, !desk.draft.checked(label) && "model", chosen && "chosen", holds && "holds", desk.selected && !chosen && !holds && "aside");
     return svg("g", { class: style, "data-label": label.id },
       svg("rect", { class: "box", ...frame }),
       spine.length > 1 && svg("path", { class: "spine", d: `M${spine.join("L")}` }),
       !chosen && [
-        first && svg("circle", { class: "dot", cx: first[0], cy: first[1], r: 3 * unit }),
+        first && svg("circle", { class: classes("dot", label.points[1][2] === 1 && "hidden"), cx: first[0], cy: first[1], r: 3 * unit }),
         svg("g", { class: "badge", transform: `translate(${centre ?? [(x + right) / 2, (y + bottom) / 2]}) scale(${unit * 0.62})` },
           svg("circle", { r: 15 }), svg("path", { d: iconPath(label.kind), transform: "translate(-12 -12)" })),
       ],
-      chosen && [
-        CORNERS.map(([across, down], index) => svg("rect", {
-          class: "handle", "data-corner": index, width: 10 * unit, height: 10 * unit,
-          x: label.box[across] * size[0] - 5 * unit, y: label.box[down] * size[1] - 5 * unit,
-        })),
-        [centre, first, second].map((point, index) => point && [
-          svg("circle", { class: classes("handle", desk.part === index && "active"), "data-point": index, cx: point[0], cy: point[1], r: 7 * unit }),
-          svg("text", { x: point[0] + 11 * unit, y: point[1] + 4 * unit, "font-size": 12 * unit, "stroke-width": 3 * unit }, POINT_NAMES[label.kind][index]),
-        ]),
-      ]);
+      chosen && handles(label));
+  }
+
+  /** The corners' lie just outside the box. A point's steps aside, on a line, where it would cover another. */
+  function handles(label) {
+    const { unit } = view;
+    const corners = CORNERS.map((sides) => pixels(sides.map((side) => label.box[side])).map((at, axis) => at + (sides[axis] < 2 ? -5 : 5) * unit));
+    const taken = [...corners];
+    const isFree = ([x, y]) => taken.every(([across, down]) => Math.hypot(x - across, y - down) >= HANDLE_ROOM * unit);
+    const points = label.points.map((point, index) => {
+      if (!point) return null;
+      const at = pixels(point);
+      const inwards = point[1] < (label.box[1] + label.box[3]) / 2 ? 1 : -1;
+      const [x, y] = [0, 1, -1, 2, -2, 3, -3].map((steps) => [at[0], at[1] + inwards * steps * (HANDLE_ROOM + 2) * unit]).find(isFree) ?? at;
+      taken.push([x, y]);
+      return { index, at, x, y, hidden: point[2] === 1 };
+    }).filter(Boolean);
+    const leftmost = Math.min(...points.map(({ x }) => x));
+    return [
+      corners.map(([x, y], index) => svg("rect", { class: "handle", "data-corner": index, x: x - 5 * unit, y: y - 5 * unit, width: 10 * unit, height: 10 * unit })),
+      points.map(({ index, at, x, y, hidden }) => {
+        // A name goes to the left of the leftmost point, and above a centre that has a point on each side.
+        const beside = points.filter((other) => other.index !== index && Math.abs(other.y - y) < 14 * unit);
+        const [dx, dy, anchor] = !beside.some((other) => other.x > x) ? [11, 4, "start"] : x === leftmost ? [-11, 4, "end"] : [0, -13, "middle"];
+        return [
+          y !== at[1] && svg("path", { class: "lead", d: `M${at}L${x},${y}` }),
+          svg("circle", { class: classes("handle", hidden && "hidden", desk.part === index && "active"), "data-point": index, cx: x, cy: y, r: 7 * unit }),
+          svg("text", { x: x + dx * unit, y: y + dy * unit, "text-anchor": anchor, "font-size": 12 * unit, "stroke-width": 3 * unit },
+            POINT_NAMES[label.kind][index], hidden && " (hidden)"),
+        ];
+      }),
+    ];
   }
 
   function draw() {
-    if (!desk.draft) return;
+    element.classList.toggle("empty", !desk.draft);
+    if (!desk.draft) return fill(layer);
     const [width, height] = [element.clientWidth * view.unit, element.clientHeight * view.unit];
     element.setAttribute("viewBox", [view.x - width / 2, view.y - height / 2, width, height].join(" "));
     element.classList.toggle("aiming", Boolean(desk.tool));
@@ -133,8 +157,10 @@ export function stage(desk) {
     /** One of the photo's pixels, and the middle of the view, in fractions. */
     pixel: () => size.map((length) => 1 / length),
     middle: () => [view.x / size[0], view.y / size[1]],
-    /** Shows a loaded `Image`. */
+    /** Shows a loaded `Image`, or nothing. */
     show(picture) {
+      URL.revokeObjectURL(image.getAttribute("href"));
+      if (!picture) return;
       size = [picture.naturalWidth, picture.naturalHeight];
       for (const [name, value] of Object.entries({ href: picture.src, width: size[0], height: size[1] })) image.setAttribute(name, value);
       fit(desk.draft.state.labels);

@@ -1,0 +1,75 @@
+"""The true tree of a folder of photos, against which a reading is measured."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from ...scoring import Piece, Tree, TreeError, load_tree
+from ...scoring.pieces import SHIMENAWA, TRUNK
+from .carrying import NotPlaced, cameras_with, place_of
+from .matching import points_of
+from .sidecar import TRUTH, Label, PhotoLabels, labels_of_tree, photos_in, visible_files
+
+CLEARLY_NEARER = 0.5  # the ends of a shimenawa change supports where that leaves this share of the gaps
+
+
+def photo_sets(folder: Path) -> list[Path]:
+    """The folders at or under `folder` that have a true tree. Raises as `true_tree` does."""
+    given = {file.parent for file in visible_files(folder) if file.name == TRUTH}
+    return sorted(
+        given | {one for one in {photo.parent for photo in photos_in(folder)} - given if true_tree(one)}
+    )
+
+
+def true_tree(folder: Path) -> Tree | None:
+    """From the folder's `truth.json`, or else from its confirmed labels where they make a whole tree.
+
+    Labels do not know the trunk's free notches. Raises `TreeError` or `LabelError` for a faulty file.
+    """
+    if (folder / TRUTH).is_file():
+        return load_tree(folder / TRUTH)
+    tree = labels_of_tree(folder)
+    pieces = defaultdict[str, dict[Path, Label]](dict)
+    for photo, labels in tree.items():
+        for label in labels.labels:
+            if labels.confirmed and label.kind != TRUNK:
+                pieces[label.id][photo] = label
+    # Photos that share no name were labelled apart, and would count every piece several times.
+    photos = {photo for some in pieces.values() for photo in some}
+    tied = {photo for some in pieces.values() if len(some) > 1 for photo in some}
+    if not pieces or (len(photos) > 1 and tied != photos):
+        return None
+    try:
+        return Tree(tuple(_piece(name, some, tree) for name, some in pieces.items()))
+    except TreeError:
+        return None
+
+
+def supports_by_end(label: Label, labels: PhotoLabels) -> tuple[str, ...]:
+    """A label's supports, the first end's first. People name a shimenawa's two in any order."""
+    holders = [points_of(other) for name in label.on for other in labels.labels if other.id == name]
+    if label.kind != SHIMENAWA or len(holders) != 2:
+        return label.on
+    # Points along each holder: from its first end through its centre to its second.
+    shares = np.linspace(0, 1, 8)[:, None, None]
+    spines = np.array([(shares * one[1:] + (1 - shares) * one[0]).reshape(-1, 2) for one in holders])
+    gaps = np.linalg.norm(points_of(label)[1:, None, None] - spines, axis=3).min(axis=2)
+    return label.on[::-1] if gaps[::-1].trace() < CLEARLY_NEARER * gaps.trace() else label.on
+
+
+def _piece(name: str, labels: Mapping[Path, Label], tree: Mapping[Path, PhotoLabels]) -> Piece:
+    """Where the photos disagree on a piece, most of them win."""
+    kind = Counter(label.kind for label in labels.values()).most_common(1)[0][0]
+    votes = Counter(frozenset(label.on) for label in labels.values() if label.kind == kind)
+    on = max(votes, key=lambda on: (bool(on), votes[on]))
+    photo = max(labels, key=lambda photo: (set(labels[photo].on) == on, all(labels[photo].points)))
+    bearings = None
+    if kind == SHIMENAWA and all(labels[photo].points):
+        try:
+            x, y, _ = place_of({photo: labels[photo], **labels}, cameras_with(photo, tree))[1:].T
+            bearings = tuple((np.degrees(np.arctan2(y, x)) % 360).round(1))
+        except NotPlaced:
+            pass
+    return Piece(name, kind, supports_by_end(labels[photo], tree[photo]), bearings)
