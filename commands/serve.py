@@ -25,6 +25,12 @@ def register(app: typer.Typer) -> None:
 
 
 def serve(
+    results: Annotated[
+        Path | None,
+        typer.Argument(
+            help="What to open: the results of 'kunugi batch', or a game that was saved.", show_default=False
+        ),
+    ] = None,
     port: Port = 8765,
     host: Host = "0.0.0.0",
     model: Model = None,
@@ -35,17 +41,29 @@ def serve(
     """Score at the table: serve the page for a phone on the same Wi-Fi."""
     import platformdirs
 
+    from ..reports.folder import TREE_FILE, open_game
+    from ..web.table.evening import Evening
+    from ..web.table.exchange import store_once
     from ..web.table.routes import table_app
 
     folder = (data or platformdirs.user_data_path("kunugi", appauthor=False)).absolute()
-    with _alone_in(folder):
-        server = open_server(
-            lambda reader: table_app(folder / "games", folder / "photos", reader), model, host, port
+    with reporting_bad_input():
+        saved = (
+            open_game(results) if results and (results.is_file() or (results / TREE_FILE).is_file()) else None
         )
-        announce(server)
+        evening = Evening(results) if results and not saved else None
+    with _alone_in(evening.folder if evening else folder):
+        with reporting_bad_input():
+            games = evening.stock() if evening else folder / "games"
+            place = f"#{store_once(games, saved)}/score" if saved else ""
+        server = open_server(
+            lambda reader: table_app(games, folder / "photos", reader, evening), model, host, port
+        )
+        announce(server, place)
         if not server.phone_addresses:
             typer.echo("No phone can reach this address. For that, join a network and leave out --host.")
-        typer.echo(f"Games are kept in {folder}. Press Ctrl+C to stop.")
+        kept = f"The results in {results} follow your changes" if evening else f"Games are kept in {folder}"
+        typer.echo(f"{kept}. Press Ctrl+C to stop.")
         run(server)
 
 
@@ -85,12 +103,13 @@ def open_server(
         fail(f"Cannot listen on {address}, port {port}: {error.strerror}. Choose another --port or --host.")
 
 
-def announce(server: "Server") -> None:
+def announce(server: "Server", place: str = "") -> None:
+    """`place` is the part of the page to open."""
     import segno
 
-    typer.echo(f"On this computer, open {server.address}")
+    typer.echo(f"On this computer, open {server.address}{place}")
     if server.phone_addresses:
-        first, *others = server.phone_addresses
+        first, *others = (address + place for address in server.phone_addresses)
         typer.echo(f"On a phone on the same Wi-Fi, scan this code or open {first}")
         segno.make(first, micro=False).terminal(code := io.StringIO(), compact=True, border=2)
         for line in code.getvalue().splitlines():

@@ -21,7 +21,7 @@ from kunugi.web.server.listener import LOOPBACK, Server
 from kunugi.web.table.routes import table_app
 
 HERE = Path(__file__).resolve().parent
-HAND = ("Lighting Tree", "Green Tree", "Singing Tree", "Natural Tree", "Colossus Tree")
+HAND = ("Lighting Tree", "Green Tree", "Singing Tree", "Hallowed Tree", "Colossus Tree")
 PHONE = {
     "viewport": {"width": 360, "height": 740},
     "is_mobile": True,
@@ -51,21 +51,22 @@ def light_up_the_most(page):
     """Taps the condition that counts the most pieces, short of the whole tree."""
     conditions, counts = page.locator(".condition").all()[:9], []
     for condition in conditions:
-        condition.click()
-        counts.append(page.locator(".viewer .photo-view .lit").count())
-        condition.click()
+        condition.press("Enter")
+        counts.append(page.locator(".split > .viewer .photo-view .lit").count())
+        condition.press("Enter")
     conditions[counts.index(max(counts))].click()
 
 
 def table(browser, address, photos):
     page = browser.new_page(**PHONE)
     page.goto(address)
-    page.get_by_role("button", name="Score a new game").click()
+    page.get_by_role("button", name="Score a new game").press("Enter")
     for card in HAND:
-        page.get_by_role("checkbox", name=card).check()
-    page.get_by_role("link", name="Take the photos").click()
+        page.get_by_role("checkbox", name=card).press("Space")
+    page.get_by_role("link", name="Take the photos").press("Enter")
     page.set_input_files("#gallery", photos[:4])
     page.locator(".tally").wait_for(timeout=120_000)
+    page.locator(".working").wait_for(state="detached", timeout=120_000)
     shots = [shot(page)]
     page.set_input_files("#gallery", photos[4:])
     page.get_by_role("link", name="See the score").click()
@@ -83,8 +84,8 @@ def table(browser, address, photos):
     save("table-laptop.jpg", shot(laptop))
 
     page.get_by_role("navigation").get_by_role("link", name="Fix").click()
-    page.locator(".chip").first.wait_for()
-    page.get_by_role("button", name="3D").click()
+    page.locator(".chip:has(.shimenawa), .chip:has(.lantern)").last.press("Enter")
+    page.evaluate("document.activeElement.blur()")
     save("table.jpg", *shots, shot(page))
 
 

@@ -84,6 +84,7 @@ def entries(path: Path) -> list[Entry]:
 def update(
     path: Path,
     set: str,
+    key: str,
     *,
     name: str,
     players: Sequence[str],
@@ -94,13 +95,16 @@ def update(
 ) -> None:
     """Rewrite one game's files and the tables. A later batch on the same photos keeps this.
 
-    `digests` are those of the photos that the game now has. Raises `InputError` or `OSError`.
+    `key` is its entry's, and `digests` are those of the photos that it now has.
+    Raises `InputError` or `OSError`.
     """
     results = Results(path)
     manifest, folder = _manifest(results), results.folder(set)
     if set not in manifest.games or not (record := folder.record()):
         raise InputError(f"{folder.path} is no longer a game of this batch.")
-    record.key, record.photos, record.edited = _key(folder, record), tuple(digests), True
+    if key not in (record.key, _key(folder, record)):
+        raise InputError(f"{folder.path} has been scored again meanwhile. Start 'kunugi serve' again.")
+    record.key, record.photos, record.edited = key, tuple(digests), True
     game = replace(game, cards=game.cards or tuple(CARDS))
     record.choose(**asdict(game), name="" if name == readable(set) else name, players=tuple(players))
     if edited := corrected_tree_file(folder.path):

@@ -2,13 +2,18 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
+from pathlib import Path
 
 from ...reports.result import Picture, Scored
+from ...reports.saved import dump_game
 from ...scoring.cards import HAND
 from ...scoring.setup import Game
+from ...vision.detection.prediction_file import load_prediction
 from .game import Seat, Step, StoredPhoto, new_game
+from .intake import is_blurred
 from .reading import stored_reading
 from .store import Store, new_id
 from .view import tally_of
@@ -34,6 +39,14 @@ def scored_of(store: Store, game_id: str, small: bool = False, predictions: bool
         game.players,
         tuple(map(picture, game.photos)),
     )
+
+
+def store_once(folder: Path, scored: Scored) -> str:
+    """Stores a game unless the very same was stored before, and returns its id."""
+    store, game_id = Store(folder), hashlib.sha256(dump_game(scored)).hexdigest()[:12]
+    if not store.holds(game_id):
+        store_scored(store, game_id, scored)
+    return game_id
 
 
 def store_scored(
@@ -65,7 +78,9 @@ def store_scored(
         )
         parts[store.photo_file(game, photo.id).name] = picture.jpeg
         if picture.prediction:
-            parts[store.prediction_file(game, photo.id).name] = picture.prediction
+            with suppress(ValueError):  # without one, the photo is looked at again when that is needed
+                photo.blurred = is_blurred(load_prediction(picture.prediction))
+                parts[store.prediction_file(game, photo.id).name] = picture.prediction
         return photo
 
     game.photos = [photo_of(picture, number) for number, picture in enumerate(scored.pictures, 1)]

@@ -38,6 +38,10 @@ class Shot:
     small: bytes
 
 
+def is_blurred(prediction: Prediction) -> bool:
+    return bool(prediction.sharpness < LEAST_SHARPNESS)
+
+
 def kind_of_file(name: str) -> str:
     return _KINDS.get(PurePath(name).suffix.lower(), "photo")
 
@@ -77,7 +81,7 @@ def add_shots(store: Store, game: StoredGame, name: str, shots: Sequence[Shot]) 
             height=shot.height,
             focal=seen.focal,
             digest=seen.digest,
-            blurred=seen.sharpness < LEAST_SHARPNESS,
+            blurred=is_blurred(seen),
         )
         write_whole(store.photo_file(game, photo.id), shot.jpeg)
         write_whole(store.photo_file(game, photo.id, small=True), shot.small)
@@ -106,7 +110,9 @@ def photo_of(game: StoredGame, photo_id: str) -> StoredPhoto:
 
 
 def set_aside(game: StoredGame, photo_id: str) -> None:
-    game.aside = [*game.aside, *(photo for photo in game.photos if photo.id == photo_id)][-MAX_PHOTOS:]
+    aside = [*game.aside, *(photo for photo in game.photos if photo.id == photo_id)]
+    oldest = [photo for photo in aside if not photo.stray][:-MAX_PHOTOS]
+    game.aside = [photo for photo in aside if photo not in oldest]
     game.photos = [photo for photo in game.photos if photo.id != photo_id]
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -20,6 +21,7 @@ from ...vision.inputs.jpeg import jpeg_of
 from ...vision.inputs.photo import Photo, PhotoError
 from ...vision.inputs.video import load_video
 from ..server.app import site
+from .evening import Evening
 from .intake import PICTURES, SMALL_SIDE, Shot, check_size, wanted_as
 from .keeping import add_to_data_set
 from .messages import Reply
@@ -28,8 +30,11 @@ from .service import Service
 AT_ONCE = 2  # files being decoded, which bounds the memory that they take
 
 
-def table_app(games: Path, data_set: Path, reader: Reader) -> FastAPI:
-    """Games are kept in `games`. Those that the players choose for training are copied to `data_set`."""
+def table_app(games: Path, data_set: Path, reader: Reader, evening: Evening | None = None) -> FastAPI:
+    """Games are kept in `games`. Those that the players choose for training are copied to `data_set`.
+
+    The results of an `evening` follow its games.
+    """
     app = site("table.html", PhotoError, LabelError)
     turn, decoding = Lock(), Semaphore(AT_ONCE)
     readings: defaultdict[str, Lock] = defaultdict(Lock)  # two screens that ask for one reading share it
@@ -42,7 +47,14 @@ def table_app(games: Path, data_set: Path, reader: Reader) -> FastAPI:
         finally:
             turn.acquire()
 
-    service = Service(games, reader.assemble, meanwhile)
+    service = Service(games, reader.assemble, meanwhile, evening.title if evening else None)
+    writer = ThreadPoolExecutor(1)  # Python waits for it on exit, so the last change is written too
+
+    def write_results() -> None:
+        if evening:
+            writer.submit(evening.catch_up, service.store, turn)
+
+    write_results()
 
     def shot(photo: Photo) -> Shot:
         height, width = photo.pixels.shape[:2]
@@ -73,7 +85,16 @@ def table_app(games: Path, data_set: Path, reader: Reader) -> FastAPI:
         elif kind:
             body = file.read()
         with readings[path] if path.endswith("/reading") else nullcontext(), turn:
-            return service.handle(request.method, path, dict(request.query_params), body, shots)
+            reply = service.handle(request.method, path, dict(request.query_params), body, shots)
+        if request.method != "GET":
+            write_results()
+        return reply
+
+    @app.get("/api/lag")
+    def why_the_results_lag() -> str | None:
+        """Asking is also the cue to try again."""
+        write_results()
+        return evening.problem if evening else None
 
     @app.post("/api/games/{game_id}/data-set")
     def keep_for_training(game_id: str) -> dict[str, object]:

@@ -1,6 +1,6 @@
 // Picks the screen for the address, and draws the bars above and below it.
 
-import { connection } from "../common/api.js";
+import { api, connection } from "../common/api.js";
 import { button, classes, complain, fill, h, plural, typing } from "../common/dom.js";
 import { icon } from "../common/icons.js";
 import { transport } from "../common/transport.js";
@@ -11,7 +11,7 @@ import { keepScreen } from "./keep.js";
 import { letters, restore, sendAll } from "./outbox.js";
 import { photosScreen } from "./photos.js";
 import { scoreScreen } from "./score.js";
-import { loadSetup, openTable, watchOutbox } from "./table.js";
+import { POLL_PATIENCE, loadSetup, openTable, watchOutbox } from "./table.js";
 import { ignoreSecondTaps } from "./taps.js";
 
 // A screen takes the table and the address's last part, and returns its `element`, an `update()`, and perhaps a `leave()`.
@@ -27,6 +27,7 @@ const FOLLOW_MS = 2000;
 
 const app = document.getElementById("app");
 const offline = h("div", { class: "offline", role: "alert", hidden: true });
+const lag = h("div", { class: "offline", role: "alert", hidden: true });
 let shown = null; // { follow, leave, table }
 let isDrawn = false; // whether the address's screen is the one shown
 
@@ -100,6 +101,13 @@ function showConnection() {
   ]);
 }
 
+async function showLag() {
+  const problem = await api("GET", "lag", null, POLL_PATIENCE).catch(() => null);
+  const text = problem ? `Your changes are kept, but the table of scores lags behind. ${problem}` : "";
+  lag.hidden = !text;
+  if (lag.textContent !== text) lag.textContent = text;
+}
+
 let isFollowing = false;
 
 /** Sends what is waiting, and picks up what other screens have changed. */
@@ -108,11 +116,12 @@ async function keepUp() {
   if (document.hidden || isFollowing) return;
   isFollowing = true;
   await (isDrawn ? shown?.follow() : route());
+  if (isDrawn && (await loadSetup()).evening) await showLag();
   isFollowing = false;
 }
 
 ignoreSecondTaps();
-app.before(h("div", { class: "bars" }, offline, transport.status));
+app.before(h("div", { class: "bars" }, offline, lag, transport.status));
 new ResizeObserver(([{ contentRect }]) => document.documentElement.style.setProperty("--bars", `${contentRect.height}px`)).observe(offline.parentNode);
 watchOutbox(showConnection);
 connection.addEventListener("change", () => (showConnection(), shown?.table?.onchange()));

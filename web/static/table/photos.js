@@ -45,7 +45,14 @@ export const progress = (table) =>
   h("p", { class: "row working", role: "status" }, h("span", { class: "spinner" }), table.sending ? "Looking at the photos…" : "Reading the tree…");
 
 export function photosScreen(table) {
-  const take = (files) => [...files].forEach((file) => (file.name.toLowerCase().endsWith(".kunugi") ? openSavedGame(file, table.setup) : table.upload([file])));
+  function take(files) {
+    const isSaved = ({ name }) => name.toLowerCase().endsWith(".kunugi");
+    const isStill = ({ type }) => !type.startsWith("video/");
+    for (const file of [...files].filter(isSaved)) openSavedGame(file, table.setup);
+    // Stills go first, so that the clip of a Live Photo is known for one.
+    table.upload([...files].filter((file) => !isSaved(file)).sort((a, b) => isStill(b) - isStill(a)));
+  }
+
   // These inputs are never redrawn: a phone hands its photo to the very element that opened the camera.
   const picker = (id, attributes) => h("input", {
     id, type: "file", hidden: true, ...attributes,

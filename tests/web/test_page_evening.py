@@ -1,0 +1,166 @@
+"""A batch's evening, finished in the page."""
+
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from batches import batch, table
+from pictures import CountingReader, picture
+from playwright.sync_api import expect
+from serving import PHONE, chromium, client_of, expect_total, press, step, visit
+from typer.testing import CliRunner
+
+from kunugi.cli import app
+from kunugi.scoring.setup import parse_game
+from kunugi.system import files
+from kunugi.web.server.listener import Server
+from kunugi.web.table.evening import Evening
+from kunugi.web.table.routes import table_app
+
+CARDS = ("Lighting Tree", "Green Tree", "Singing Tree", "Hallowed Tree", "Colossus Tree")
+
+
+class Watched(CountingReader):
+    """Notes the number of photos in each reading, and may look at none."""
+
+    def __init__(self):
+        self.readings = []
+
+    def predict(self, photo):
+        raise AssertionError(f"{photo.name} was looked at again")
+
+    def assemble(self, photos):
+        self.readings.append(len(photos))
+        return super().assemble(photos)
+
+
+def photograph(root, **games):
+    for name, seeds in games.items():
+        (root / "in" / name).mkdir(parents=True, exist_ok=True)
+        for number, seed in enumerate(seeds, 1):
+            picture(seed).save(root / "in" / name / f"{number}.jpg")
+
+
+@contextmanager
+def serving(root, reader=None):
+    evening = Evening(root / "out")
+    with Server(
+        table_app(evening.stock(), root, reader or Watched(), evening), "127.0.0.1", 0
+    ).running() as server:
+        yield server
+
+
+@contextmanager
+def session(root):
+    """A client, and the path of each game by its name."""
+    with serving(root) as server, client_of(server.address) as client:
+        yield client, {game["name"]: f"games/{game['id']}" for game in client.get("games").json()}
+
+
+def until(holds):
+    """The results are written after the answer."""
+    deadline = time.monotonic() + 60
+    while not (outcome := holds()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return outcome
+
+
+def columns(root, *names):
+    return {game: tuple(row[name] for name in names) for game, row in table(root).items()}
+
+
+def test_the_table_follows_cards_names_answers_and_a_moved_photo(tmp_path):
+    photograph(tmp_path, a=range(4), b=range(10, 16))
+    picture(99).save(tmp_path / "in" / "cards.jpg")
+    assert batch(tmp_path, parse_game())[0]["a"]["total"] == ""
+    reader = Watched()
+    with (
+        serving(tmp_path, reader) as server,
+        chromium() as browser,
+        visit(browser, server.address, **PHONE) as page,
+    ):
+        expect(page.get_by_role("heading", name="2 of 2 still to finish")).to_be_visible()
+        for name in "ab":
+            page.get_by_role("link").filter(has=page.get_by_text(name, exact=True)).press("Enter")
+            for card in CARDS:
+                page.get_by_role("checkbox", name=card).press("Space")
+            expect_total(page, 1)
+            if name == "a":
+                page.get_by_label("Name 1").fill("Ann")
+                first = page.url
+                page.get_by_role("link", name="All games").press("Enter")
+        press(page, "Enlarge stray photo 1")
+        expect(page.get_by_role("dialog")).to_contain_text("cards.jpg")
+        page.goto(first)
+        expect(page.get_by_label("Name 1")).to_have_value("Ann")
+        step(page, "Score")
+        press(page, "4")
+        expected = {"a": ("Ann", "1", "yes"), "b": ("", "1", "yes")}
+        until(lambda: columns(tmp_path, "players", "total", "settled") == expected)
+        assert reader.readings == []
+
+        step(page, "Photos")
+        press(page, "Enlarge photo 4", "Move to another game")
+        page.get_by_role("list", name="Other games").get_by_role("button").press("Enter")
+        until(lambda: columns(tmp_path, "total", "place") == {"a": ("1", "2"), "b": ("3", "1")})
+        assert sorted(reader.readings) == [3, 7]
+    assert "Ann" in (tmp_path / "out" / "index.html").read_text(encoding="utf-8")
+    assert len(list((tmp_path / "out" / "games" / "b").glob("overlay-*"))) == 7
+
+
+def test_the_work_outlasts_a_restart_and_another_batch(tmp_path):
+    photograph(tmp_path, a=range(4))
+    batch(tmp_path)
+    with session(tmp_path) as (client, games):
+        client.patch(games["a"], json={"name": "Ours"})
+        client.post(f"{games['a']}/edits", json={"edit": {"op": "confirm", "verdicts": {"green.2": True}}})
+        until(lambda: table(tmp_path)["a"]["total"] == "3")
+    photograph(tmp_path, b=range(10, 12))
+    assert batch(tmp_path)[1] == 1
+    assert columns(tmp_path, "name", "total") == {"a": ("Ours", "3"), "b": ("", "0")}
+    with session(tmp_path) as (client, games):
+        assert games.keys() == {"Ours", "b"}
+        client.post(f"{games['Ours']}/edits", json={"edit": {"op": "undo"}})
+        until(lambda: table(tmp_path)["a"]["total"] == "1")
+
+
+def test_a_page_left_open_does_not_write_into_a_later_batchs_game(tmp_path):
+    photograph(tmp_path, a=range(4))
+    batch(tmp_path)
+    with session(tmp_path) as (client, games):
+        photograph(tmp_path, a=range(10, 17))
+        batch(tmp_path)
+        client.patch(games["a"], json={"name": "January"})
+        assert "has been scored again" in until(lambda: client.get("lag").json())
+    assert columns(tmp_path, "name", "total") == {"a": ("", "3")}
+    with session(tmp_path) as (client, games):
+        assert client.get(games["a"]).json()["tally"]["total"] == 3
+
+
+def test_a_table_that_a_spreadsheet_holds_open_is_written_once_it_is_closed(tmp_path, monkeypatch):
+    photograph(tmp_path, a=range(4))
+    batch(tmp_path)
+    replace, held = Path.replace, ["scores.csv"]
+
+    def refusing(source, target):
+        if Path(target).name in held:
+            raise PermissionError(13, "Access is denied", str(source))
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", refusing)
+    monkeypatch.setattr(files, "PAUSES", (0,))
+    with session(tmp_path) as (client, games):
+        client.patch(games["a"], json={"name": "Ours"})
+        assert "scores.csv" in until(lambda: client.get("lag").json())
+        held.clear()
+        until(lambda: client.get("lag").json() is None)
+    assert table(tmp_path)["a"]["name"] == "Ours"
+
+
+@pytest.mark.parametrize("name", ["", "missing"])
+def test_a_folder_without_results_is_refused_and_left_alone(tmp_path, name):
+    outcome = CliRunner().invoke(app, ["serve", str(tmp_path / name), "--host", "127.0.0.1", "--port", "0"])
+    assert (outcome.exit_code, list(tmp_path.iterdir())) == (1, [])
+    assert "holds no results" in outcome.output
