@@ -207,6 +207,9 @@ def test_results_of_the_first_release_still_open(tmp_path, photos):
     )
     assert (new["total"], new["tree"]) == (old["total"], old["tree"])
     assert old.keys() <= new.keys()
+    for before, after in zip(old["cards"], new["cards"], strict=True):
+        for was, now in zip(before["conditions"], after["conditions"], strict=True):
+            assert {key: now[key] for key in was} == was | {"why": now["why"]}
     kunugi(photos, "--out", out)
     assert len(load_tree(out / "tree.json").pieces) == 8  # its receipt says that nobody has edited it
 
