@@ -61,18 +61,24 @@ def _sharpness(pixels: Array) -> float:
     return max(0.0, min(shares))
 
 
+def whole_pass(photo: Photo, resample: Resample, long_side: int) -> Passes:
+    """One look at all of the photo, scaled to `long_side` pixels."""
+    size = np.array(photo.pixels.shape[1::-1])
+    return _pass(photo, resample, np.array([-size, size]) / 2 / size.max(), long_side)
+
+
 def passes(photo: Photo, resample: Resample) -> Passes:
     """Find the tree, then look at it alone, at about the size that the network knows best."""
     size = np.array(photo.pixels.shape[1::-1])
-    whole = np.array([-size, size]) / 2 / size.max()
-    glance = yield from _pass(photo, resample, whole, GLANCE_SIDE)
+    glance = yield from whole_pass(photo, resample, GLANCE_SIDE)
     if glance.strength(*range(len(CLASSES))) < LEAST_GLANCED:
-        glance = yield from _pass(photo, resample, whole, CLOSER_GLANCE_SIDE)
+        glance = yield from whole_pass(photo, resample, CLOSER_GLANCE_SIDE)
     box = glance.tree_box()
     if box is None or np.abs(box[1] - box[0]).min() < NARROWEST_TREE:
         return glance
     tree_size = np.sqrt((box[1] - box[0]).prod()) + 1e-3
-    box = np.clip(box + np.array([[-1], [1]]) * (tree_size * MARGIN + LEAST_MARGIN), whole[0], whole[1])
+    half = glance.extent / 2
+    box = np.clip(box + np.array([[-1], [1]]) * (tree_size * MARGIN + LEAST_MARGIN), -half, half)
     long_side = min(
         TREE_SIZE / tree_size, LONGEST_INPUT / (box[1] - box[0]).max(), MOST_ENLARGEMENT * size.max()
     )

@@ -1,0 +1,153 @@
+"""The guided walk: from quick looks through the live camera, when to take a photo and what to say.
+
+Two photos of so thin a thing do not fix their angle. So the first three are taken when the pieces' layout
+has changed. Those are reconstructed, and from then on PnP says where round the tree the camera stands.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...vision.advice import CONVINCING_IN_3D, LEAST_SHARPNESS, tree_score
+from ...vision.cameras.cues import Cues
+from ...vision.detection import layout as at
+from ...vision.detection.prediction import PLAIN_SCORE, Array, Prediction
+from ...vision.reconstruction.incremental import Reconstruction, reconstruct
+from ...vision.reconstruction.pnp import PnP
+from ..table.coverage import REACH, SIDES, coverage
+
+MOST_PHOTOS = 12  # the walk ends here, even if it never learnt where it was
+STEP = 50  # degrees from every other photo at which the next is taken, where there is room
+WIDEST_GAP = 2 * REACH  # degrees between neighbouring photos of a complete round
+OFF_CENTRE = 0.3  # of a narrow gap: how far inside it a photo must be
+SAME_LAYOUT = 0.3  # the usual likeness of views 35 degrees apart; from 60 degrees on it is about 0.2
+LAYOUT_SLACK = (0.13, 0.25)  # across and down, in spreads of the pieces; a hand's height varies
+LEAST_FIT, LEAST_EXPLAINED = 0.4, 0.15  # for a reconstruction to be trusted, and a camera found by it
+SMALLEST_TREE = 0.2  # photo units
+EDGE = 0.005  # photo units; a box that comes nearer the frame's edge is cut by it
+# A sharp frame has about 0.87. Each blurred one lowers what is asked, since dim light allows no better.
+SHARP, PATIENCE = 0.78, 0.04
+
+
+@dataclass(frozen=True)
+class Guidance:
+    advice: str
+    framed: bool  # whether the whole tree is in the frame
+    sides: list[bool]
+    take: bool = False  # whether this very frame is to be a photo
+    complete: bool = False
+
+
+def framing_fault(look: Prediction) -> str | None:
+    found, box = look.detections, look.tree_box()
+    if box is None or found.best(at.TRUNK) is None:
+        return "Point the camera at the tree."
+    pieces = (found.labels <= at.TRUNK) & (found.scores > PLAIN_SCORE)
+    cut = (np.abs(found.boxes[pieces]) > look.extent / 2 - EDGE).any(axis=(1, 2))
+    if cut.sum() >= 2 or cut[found.labels[pieces] == at.TRUNK][:1].any():
+        return "Step back until the whole tree and its base are in the frame."
+    if np.sqrt((box[1] - box[0]).prod()) < SMALLEST_TREE:
+        return "Come closer."
+    if tree_score(look) < CONVINCING_IN_3D:
+        return "Get the whole tree and its base in the frame."
+    return None
+
+
+def _layout(cues: Cues) -> Array:
+    points = cues.points[:, 0, :2] - np.average(cues.points[:, 0, :2], 0, cues.weights)
+    return points / (np.sqrt(np.average(np.square(points).sum(axis=1), 0, cues.weights)) + 1e-9)
+
+
+def likeness(one: Prediction, other: Prediction) -> float:
+    """From 0 to 1: the share of detections that have one of their class in the same part of the other's tree."""
+    first, second = Cues.of(one), Cues.of(other)
+    gaps = (_layout(first)[:, None] - _layout(second)) / LAYOUT_SLACK
+    near = np.exp(-np.square(gaps).sum(axis=-1) / 2) * (first.labels[:, None] == second.labels)
+    shared = near.max(axis=1) @ first.weights + near.max(axis=0) @ second.weights
+    return float(shared / (first.weights.sum() + second.weights.sum()))
+
+
+class Walk:
+    """One round of one tree. `taken` are the predictions on the photos that the game has already."""
+
+    def __init__(self, taken: Sequence[Prediction] = ()) -> None:
+        self._taken = [one for one in taken if tree_score(one) >= CONVINCING_IN_3D]
+        self._scene: Reconstruction | None = None
+        self._bearings: list[float] = []  # of the photos that could be placed, in the order taken
+        self._unplaced = True  # whether a photo without a bearing has come since the last reconstruction
+        self._blurred = 0  # frames in a row
+
+    def look(self, frame: Prediction) -> Guidance:
+        if self._unplaced and len(self._taken) >= 3:
+            self._reconstruct()
+        if fault := framing_fault(frame):
+            return self._guidance(fault, framed=False)
+        if self._complete():
+            return self._guidance("")
+        bearing = self._locate(frame)
+        if not self._is_new(frame, bearing):
+            return self._guidance(self._way_from(bearing))
+        if frame.sharpness < max(SHARP - PATIENCE * self._blurred, LEAST_SHARPNESS):
+            self._blurred += 1
+            return self._guidance("Hold still a moment. If it stays blurred, add light.")
+        self._blurred = 0
+        self._taken.append(frame)
+        if bearing is None:
+            self._unplaced = True
+        else:
+            self._bearings.append(bearing)
+        return self._guidance("Taken. Walk on, slowly.", take=True)
+
+    def _guidance(self, advice: str, framed: bool = True, take: bool = False) -> Guidance:
+        count = len(self._taken)
+        guessed = [side < min(count, SIDES // 2) for side in range(SIDES)]
+        sides = coverage(self._bearings, count)["sides"] if self._bearings else guessed
+        if self._complete():
+            advice = "The round is complete." if all(sides) else f"{count} photos are enough for one round."
+        return Guidance(advice, framed, sides, take, self._complete())
+
+    def _reconstruct(self) -> None:
+        self._unplaced, scene = False, reconstruct(self._taken)
+        if len(scene.predictions) >= 3 and np.median(scene.fits) >= LEAST_FIT:
+            placed = dict(zip(scene.predictions, scene.cameras.bearings.tolist(), strict=True))
+            self._scene, self._bearings = scene, [placed[one] for one in self._taken if one in placed]
+
+    def _locate(self, frame: Prediction) -> float | None:
+        if not self._scene:
+            return None
+        found = PnP(self._scene.tracks, frame).best(float(np.median(self._scene.cameras.focals)))
+        return float(found[0].bearings) if found and found[1] >= LEAST_EXPLAINED else None
+
+    def _gaps(self) -> tuple[Array, Array]:
+        """The bearing at which each gap between photos starts, and its width."""
+        starts = np.sort(self._bearings)
+        return starts, np.diff(np.r_[starts, starts[:1] + 360])
+
+    def _complete(self) -> bool:
+        round_enough = len(self._bearings) >= SIDES and self._gaps()[1].max() <= WIDEST_GAP
+        return bool(round_enough or len(self._taken) >= MOST_PHOTOS)
+
+    def _wanted(self) -> tuple[Array, Array]:
+        """The middle and the reach, in degrees, of each stretch from which a photo is still wanted."""
+        starts, widths = self._gaps()
+        wide = widths > (WIDEST_GAP if widths.max() > WIDEST_GAP else 360 / SIDES)
+        return (starts + widths / 2)[wide], (widths / 2 - np.minimum(STEP, OFF_CENTRE * widths))[wide]
+
+    def _is_new(self, frame: Prediction, bearing: float | None) -> bool:
+        if bearing is None:
+            return all(likeness(frame, other) < SAME_LAYOUT for other in self._taken)
+        middles, reaches = self._wanted()
+        return bool((np.abs(_turn(middles - bearing)) <= reaches).any())
+
+    def _way_from(self, bearing: float | None) -> str:
+        if bearing is None:
+            return "Walk slowly round the tree."
+        middles, reaches = self._wanted()
+        turns = _turn(middles - bearing)
+        # Bearings grow to the photographer's right.
+        return f"Walk on to your {'right' if turns[(np.abs(turns) - reaches).argmin()] > 0 else 'left'}."
+
+
+def _turn(degrees: Array) -> Array:
+    return (degrees + 180) % 360 - 180
