@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from . import __version__
-from .commands import batch, evaluate, labelling, learning, scan, score, serve, syntyma
+from .commands import batch, evaluate, labelling, learning, scan, score, serve, site, syntyma
 from .commands.common import Verbose
 
 app = typer.Typer(
@@ -37,6 +37,7 @@ def _options(
 
 score.register(app)
 serve.register(app)
+site.register(app)
 batch.register(app)
 labelling.register(app)
 scan.register(app)

@@ -1,4 +1,4 @@
-"""Pillow's Lanczos resampling in NumPy. A canvas scales differently in each browser, and Pillow is not there."""
+"""Lanczos resampling as Pillow does it, in NumPy. A canvas would scale differently in each browser."""
 
 import math
 

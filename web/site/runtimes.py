@@ -39,7 +39,9 @@ _BINARIES = {
     "cpu": ("onnxruntime-web", "dist/ort-wasm-simd-threaded.wasm"),
     "gpu": ("onnxruntime-web", "dist/ort-wasm-simd-threaded.asyncify.wasm"),
 }
-_UNUSED = re.compile(r"/(tests|f2py|include|_examples)/|\.(pyi|pxd|a|c)$|_tests\.|linux-gnu\.so$|\.dist-info/")
+_UNUSED = re.compile(
+    r"/(tests|f2py|include|_examples)/|\.(pyi|pxd|a|c)$|_tests\.|linux-gnu\.so$|\.dist-info/"
+)
 # Two packages name their licences and leave out the text: the standard one, and whose work it covers.
 _NAMED_LICENCES = {
     "pyodide": {
@@ -66,6 +68,11 @@ def _unzipped(content: bytes) -> Iterator[tuple[str, bytes]]:
         yield from ((name, archive.read(name)) for name in archive.namelist() if not name.endswith("/"))
 
 
+def pyodide_lock() -> dict[str, object]:
+    """Pyodide's list of packages to fetch, with none in it."""
+    return {"info": json.loads(npm_files("pyodide")["pyodide-lock.json"])["info"], "packages": {}}
+
+
 def scripts() -> Files:
     """Named `.js`, since some hosts do not know `.mjs` for a script."""
     return {
@@ -78,7 +85,9 @@ def scripts() -> Files:
 def packs() -> Files:
     """By name. They depend on nothing but the pins and the code that makes them, so they are made once."""
     recipe = hashlib.sha256(
-        b"".join(Path(__file__).with_name(name).read_bytes() for name in ("pins.json", "packs.py", "runtimes.py"))
+        b"".join(
+            Path(__file__).with_name(name).read_bytes() for name in ("pins.json", "packs.py", "runtimes.py")
+        )
     ).hexdigest()[:12]
 
     def kept(name: str, make: Callable[[str], bytes]) -> bytes:

@@ -60,7 +60,7 @@ def _layout(cues: Cues) -> Array:
 
 
 def likeness(one: Prediction, other: Prediction) -> float:
-    """From 0 to 1: the share of detections that have one of their class in the same part of the other's tree."""
+    """The share of detections that have one of their class in the same part of the other's tree."""
     first, second = Cues.of(one), Cues.of(other)
     gaps = (_layout(first)[:, None] - _layout(second)) / LAYOUT_SLACK
     near = np.exp(-np.square(gaps).sum(axis=-1) / 2) * (first.labels[:, None] == second.labels)

@@ -1,0 +1,138 @@
+"""Write the static site."""
+
+import base64
+import hashlib
+import json
+from pathlib import Path
+
+from ...system.files import write_whole
+from ...vision.inputs.paths import InputError
+from ..table.view import setup
+from . import runtimes
+from .packs import Files, compressed, python_pack
+
+PACKAGE = Path(__file__).parents[2]
+STATIC = PACKAGE / "web/static"
+# What runs in Pyodide, with the files that it reads. Modules that need Pillow come along unused.
+PYTHON = (
+    "__init__.py",
+    "models/__init__.py",
+    "models/weights/*",
+    "reports/*.*",
+    "scoring/*.py",
+    "system/*.py",
+    "vision/**/*.py",
+    "web/*.py",
+    "web/site/*.py",
+    "web/static/common/*.css",
+    "web/table/*.py",
+)
+LISTING = "kunugi-files.json"  # of all that a build wrote, so that the next one deletes nothing else
+WORKER = "service-worker.js"  # it serves only what lies beside or below it
+
+_APP = '<script type="module" src="static/table/app.js"></script>'
+_HEAD = """\
+<meta http-equiv="Content-Security-Policy" content="default-src 'self'; \
+script-src 'self' 'wasm-unsafe-eval'; img-src 'self' blob:; media-src 'self' blob:; base-uri 'none'; form-action 'none'">
+<link rel="manifest" href="manifest.json">
+<link rel="apple-touch-icon" href="static/site/icon-192.png">
+<link rel="stylesheet" href="static/site/site.css">
+<script defer src="static/site/boot.js"></script>"""
+_MANIFEST = {
+    "name": "Kunugi",
+    "description": "Scores a game of Tales of Kunugi from photos of its tree.",
+    "start_url": "./",
+    "display": "standalone",
+    "background_color": "#f6f1e5",
+    "theme_color": "#2f5d46",
+    "icons": [
+        {"src": f"static/site/icon-{side}.png", "sizes": f"{side}x{side}", "purpose": "any maskable"}
+        for side in (192, 512)
+    ],
+}
+
+
+def check_folder(out: Path) -> None:
+    """Raises `InputError` if a site cannot go there."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. Give --out a folder.")
+    if (out / "index.html").exists() and not (out / LISTING).exists():
+        raise InputError(
+            f"{out} holds another site, whose index.html would be lost. Give --out a new folder."
+        )
+    out.mkdir(parents=True, exist_ok=True)
+
+
+def build_site(out: Path, model: Path) -> int:
+    """Write the site with this detector, in place of an earlier one. Gives its bytes. Raises `FetchError`."""
+    files = _site_files(model)
+    listing = out / LISTING
+    earlier = listing.read_text(encoding="utf-8") if listing.exists() else ""
+    stale = [
+        file
+        for folder in ("static", "runtimes", "packs", "licences")
+        for file in (out / folder).rglob("*")
+        if (path := file.relative_to(out).as_posix()) not in files and json.dumps(path) in earlier
+    ]
+    write_whole(listing, json.dumps(list(files), indent=0))
+    for path, content in files.items():
+        (out / path).parent.mkdir(parents=True, exist_ok=True)
+        write_whole(out / path, content)
+    for file in stale:
+        file.unlink()
+    return sum(map(len, files.values()))
+
+
+def python_files() -> Files:
+    """By their paths from the folder that holds the package."""
+    found = _read(PACKAGE, "kunugi", *PYTHON)
+    return {path: content for path, content in found.items() if not path.endswith((".pt", ".onnx"))}
+
+
+def _read(folder: Path, prefix: str, *patterns: str) -> dict[str, bytes]:
+    return {
+        f"{prefix}/{file.relative_to(folder).as_posix()}": file.read_bytes()
+        for pattern in patterns
+        for file in sorted(folder.glob(pattern))
+    }
+
+
+def _integrity(content: bytes) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(content).digest()).decode()
+
+
+def _site_files(model: Path) -> Files:
+    """In the order of writing: the page and its service worker last, when all that they name is there."""
+    own = {f"{runtimes.SITE_PACKAGES}/{path}": content for path, content in python_files().items()}
+    packs = {
+        **runtimes.packs(),
+        "kunugi": python_pack(own, runtimes.npm_files("pyodide"), keep_source=True),
+        "model": compressed(model.read_bytes()),
+    }
+    # Not named .gz, which some hosts would have the browser unpack on its own.
+    paths = {
+        name: f"packs/{name}-{hashlib.sha256(pack).hexdigest()[:12]}.bin" for name, pack in packs.items()
+    }
+    large = {paths[name]: pack for name, pack in packs.items()}
+    facts = {
+        "packs": {name: {"path": paths[name], "size": len(pack)} for name, pack in packs.items()},
+        "lock": runtimes.pyodide_lock(),
+        "standardLibrary": f"/{runtimes.STANDARD_LIBRARY}",
+        "setup": setup(),
+    }
+    small = _read(STATIC, "static", "common/*", "table/*", "site/*")
+    worker = small.pop(f"static/site/{WORKER}")
+    small |= {
+        **runtimes.scripts(),
+        "static/site/site.js": f"export const site = {json.dumps(facts)};\n".encode(),
+        "manifest.json": json.dumps(_MANIFEST, indent=1).encode(),
+        "index.html": (STATIC / "table.html").read_text(encoding="utf-8").replace(_APP, _HEAD).encode(),
+    }
+    hashes = [{path: _integrity(content) for path, content in some.items()} for some in (small, large)]
+    return {
+        ".nojekyll": b"",
+        **runtimes.licences(),
+        **large,
+        **small,
+        WORKER: f"const [SMALL, PACKS] = {json.dumps(hashes)};\n".encode() + worker,
+    }

@@ -1,0 +1,64 @@
+// Runs Kunugi's Python in Pyodide. `web/site/engine.py` answers the requests, and asks the page for what needs a browser.
+
+import createPyodideModule from "../../runtimes/pyodide.asm.js";
+import { loadPyodide } from "../../runtimes/pyodide.js";
+import { serve } from "./channel.js";
+import { filesIn, unpacked } from "./packs.js";
+import { site } from "./site.js";
+import { gamesFolder } from "./storage.js";
+
+const GAMES = "/games";
+const EMPTY_ZIP = new Uint8Array([0x50, 0x4b, 5, 6, ...Array(18).fill(0)]); // the standard library comes with the others
+
+const page = serve({ start, request, glance });
+let engine;
+
+async function startPython(packs) {
+  const [binary, ...archives] = [packs.python, packs.libraries, packs.kunugi].map(unpacked);
+  // Pyodide fetches its two files itself. It gets them from here, and so can ask no server for anything.
+  self.fetch = async (address) =>
+    new Response(String(address).endsWith(".wasm") ? await binary : EMPTY_ZIP, { headers: { "Content-Type": "application/wasm" } });
+  // It also waits for ever when it cannot be compiled, or has no memory.
+  const { instantiateStreaming } = WebAssembly;
+  const failed = new Promise((_, reject) => (WebAssembly.instantiateStreaming = (...args) => instantiateStreaming(...args).catch(reject)));
+  const pyodide = await Promise.race([failed, loadPyodide({
+    createPyodideModule, indexURL: "./", lockFileContents: site.lock,
+    env: { PYTHONPATH: site.standardLibrary, PYTHONOPTIMIZE: "2" },
+    async fsInit(FS) {
+      for (const archive of archives.splice(0)) {
+        for (const [path, content] of filesIn(await archive)) {
+          FS.mkdirTree(path.slice(0, path.lastIndexOf("/")));
+          FS.writeFile(path, content, { canOwn: true });
+        }
+      }
+    },
+  })]);
+  self.fetch = () => Promise.reject(new TypeError("Kunugi's Python has no network."));
+  return pyodide;
+}
+
+async function start(packs) {
+  const pyodide = await startPython(packs);
+  const browser = {
+    ...gamesFolder(pyodide.FS, GAMES),
+    page: (name, ...args) => page(name, ...args.map((arg) => arg?.toJs?.() ?? arg)),
+  };
+  engine = pyodide.pyimport("kunugi.web.site.engine").Engine(browser, GAMES);
+}
+
+async function plain(answer) {
+  const proxy = await answer;
+  try {
+    return proxy.toJs({ dict_converter: Object.fromEntries });
+  } finally {
+    proxy.destroy();
+  }
+}
+
+function request(method, address, body) {
+  return plain(engine.request(method, address, body));
+}
+
+function glance(game, frame, isFirst) {
+  return plain(engine.glance(game, frame, isFirst));
+}
