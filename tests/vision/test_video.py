@@ -5,9 +5,10 @@ import cv2
 import numpy as np
 import pytest
 
+from kunugi.vision.inputs.frames import FRAMES, MAX_SECONDS
 from kunugi.vision.inputs.paths import gather, load_inputs
 from kunugi.vision.inputs.photo import PhotoError
-from kunugi.vision.inputs.video import FRAMES, MAX_SECONDS, load_video
+from kunugi.vision.inputs.video import load_video
 
 SCENE = np.random.default_rng(0).integers(0, 255, (12, 60), np.uint8).repeat(8, 0).repeat(8, 1)
 

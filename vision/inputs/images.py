@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import math
 import re
 import warnings
 from collections.abc import Iterator
@@ -15,14 +14,11 @@ import numpy as np
 from PIL import AvifImagePlugin, ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 from pillow_heif import HeifImageFile, register_heif_opener
 
-from .photo import LONG_SIDE, Photo, PhotoError
+from .photo import LONG_SIDE, Photo, PhotoError, check_size, focal_of
 from .times import time_in
 
-MAX_PIXELS = 260_000_000  # the largest phone cameras take 200 million
 MAX_BYTES = 1_000_000_000  # an uncompressed TIFF of 200 million pixels takes 600 MB
-MIN_SIDE = 32
 FORMATS = ("JPEG", "PNG", "AVIF", "HEIF", "WEBP", "TIFF", "BMP", "GIF")
-FILM_DIAGONAL = math.hypot(36, 24)  # mm; EXIF gives the focal length as on 35 mm film
 # The header of the scan that completes a progressive JPEG's brightness.
 LAST_SCAN = re.compile(rb"\xff\xda\x00\x08\x01\x01..\x3f[\x00\x10]", re.DOTALL)
 
@@ -90,14 +86,8 @@ def _starts_as_a_photo(content: bytes) -> bool:
 
 def photo_from_image(image: Image.Image, name: str) -> Photo:
     """Turn upright and shrink an image, which may be a frame of a video."""
+    check_size(name, *image.size)
     short, long = sorted(image.size)
-    if short * long > MAX_PIXELS:
-        megapixels = f"{short * long / 1e6:.0f} megapixels. The limit is {MAX_PIXELS // 10**6}"
-        raise PhotoError(f"{name} has {megapixels}: save it smaller.")
-    if short * min(1, LONG_SIDE / long) < MIN_SIDE:
-        raise PhotoError(
-            f"{name} is too small or too narrow to show a tree ({image.width} x {image.height})."
-        )
     # A JPEG is decoded at the smallest scale that still covers LONG_SIDE.
     scale = min(1, LONG_SIDE / long)
     image.draft(None, (round(image.width * scale), round(image.height * scale)))
@@ -115,9 +105,8 @@ def photo_from_image(image: Image.Image, name: str) -> Photo:
     ImageOps.exif_transpose(image, in_place=True)
     pixels = np.array(image)
     size = (long, short) if image.width >= image.height else (short, long)
-    return Photo(
-        name, pixels, _focal(tags, size), size, hashlib.sha256(pixels.data).hexdigest(), _taken(tags)
-    )
+    focal = focal_of(tags.get(ExifTags.Base.FocalLengthIn35mmFilm), size)
+    return Photo(name, pixels, focal, size, hashlib.sha256(pixels.data).hexdigest(), _taken(tags))
 
 
 def _tags(image: Image.Image) -> dict[int, Any]:
@@ -129,13 +118,6 @@ def _tags(image: Image.Image) -> dict[int, Any]:
         tags[ExifTags.Base.DateTime] = exif.get(ExifTags.Base.DateTime)
         tags = exif.get_ifd(ExifTags.IFD.Exif) | tags
     return tags
-
-
-def _focal(tags: dict[int, Any], size: tuple[int, int]) -> float | None:
-    film = tags.get(ExifTags.Base.FocalLengthIn35mmFilm)
-    if not isinstance(film, int) or film <= 0:
-        return None
-    return film / FILM_DIAGONAL * math.hypot(*size) / max(size)
 
 
 def _taken(tags: dict[int, Any]) -> datetime | None:

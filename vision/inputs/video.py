@@ -1,31 +1,22 @@
 """A walk-around clip as a set of photos: the sharpest frame from each stretch of the walk."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from .frames import GLANCE_SIDE, LOOKS_PER_SECOND, MAX_SECONDS, FrameChoice, too_long
 from .images import File, opened, photo_from_image
 from .photo import LONG_SIDE, Photo, PhotoError
 
-FRAMES = 12  # taken from a clip: about every 30 degrees of a full walk
-MAX_SECONDS = 300
 CONTAINERS = "mov,matroska,avi,mpegts"  # FFmpeg's names; "mov" is MP4 and 3GP too
 MAX_FRAME_PIXELS = 36_000_000  # 8K
 WHOLE = 0.8  # of its stated length; a clip whose frames end sooner is cut short
-LOOKS_PER_SECOND = 10
-MAX_KEPT = 96  # frames held in memory to choose from, at up to 2 MB each
-GLANCE_SIDE = 480  # px; sharpness is judged at this size
-MOTION_SIZE = (48, 48)  # and movement at this one, where noise and blur no longer count
-STILL = 1.0  # grey levels of mean change that sensor noise and compression cause on their own
-EDGE = 0.15  # of each stretch, at either end, is passed over so that neighbouring picks stay apart
 
 
 @dataclass(frozen=True)
@@ -33,12 +24,10 @@ class _Candidate:
     frame: av.VideoFrame
     turn: NDArray[np.int32]  # (2, 2) of the display matrix, which turns or mirrors it upright
     seconds: float
-    travelled: float  # how much the picture has changed since the start
-    sharpness: float
 
 
 def load_video(source: File, name: str | None = None) -> list[Photo]:
-    """Up to FRAMES upright, sharp, well-spread frames of a video. Raises `PhotoError`."""
+    """A few upright, sharp, well-spread frames of a video. Raises `PhotoError`."""
     name = name or (source.name if isinstance(source, Path) else "video")
     try:
         # An open file and a short list of formats keep FFmpeg from following playlists or addresses.
@@ -48,14 +37,14 @@ def load_video(source: File, name: str | None = None) -> list[Photo]:
                 file, "r", options={"format_whitelist": CONTAINERS}, metadata_errors="replace"
             ) as container,
         ):
-            kept, began = _thinned(_candidates(container, name)), _began(container.metadata)
+            picks, began = _picks(container, name), _began(container.metadata)
     except (av.FFmpegError, OSError):
         raise PhotoError(
             f"{name} is cut short or damaged, or is no video. Copy it from the phone again."
         ) from None
-    if not kept:
+    if not picks:
         raise PhotoError(f"{name} has no frames. Copy it from the phone again.")
-    return [_photo(pick, name, began) for pick in _spread(kept)]
+    return [_photo(pick, name, began) for pick in picks]
 
 
 def _began(metadata: dict[str, str]) -> datetime | None:
@@ -64,46 +53,41 @@ def _began(metadata: dict[str, str]) -> datetime | None:
     return None
 
 
-def _candidates(container: av.container.InputContainer, name: str) -> Iterator[_Candidate]:
+def _picks(container: av.container.InputContainer, name: str) -> list[_Candidate]:
     stream = container.streams.best("video")  # not the cover picture
     if not isinstance(stream, av.VideoStream) or not stream.codec_context:
         raise PhotoError(f"{name} holds no picture that can be read. Record it as H.264 or HEVC.")
-    too_long = PhotoError(f"{name} is longer than {MAX_SECONDS // 60} minutes. Trim it to one walk around.")
     # A clip's clock may start late, and some files count that wait into its duration.
     least_length = float(((stream.duration or 0) - max(stream.start_time or 0, 0)) * (stream.time_base or 0))
     if least_length > MAX_SECONDS:
-        raise too_long
+        raise too_long(name)
     if stream.width * stream.height > MAX_FRAME_PIXELS:
         raise PhotoError(f"{name} is larger than 8K, the limit for a video. Record it at 1080p.")
     stream.thread_type = "AUTO"
     stretch = float(stream.sample_aspect_ratio or 1)
-    due, travelled, start, shown = -np.inf, 0.0, None, 0.0
-    anchor: NDArray[np.uint8] | None = None
+    due, start, shown = -np.inf, None, 0.0
+    choice = FrameChoice[_Candidate]()
     for number, frame in enumerate(container.decode(stream)):
         clock = float(number / (stream.guessed_rate or 30)) if frame.pts is None else frame.time
         start = clock if start is None else start
         seconds = clock - start
         shown = seconds + float((frame.duration or 0) * (frame.time_base or 0))
         if seconds > MAX_SECONDS + 1:
-            raise too_long
+            raise too_long(name)
         if seconds < due:
             continue
         due = seconds + 0.99 / LOOKS_PER_SECOND
         grey = _shrunk(frame, stretch, GLANCE_SIDE, "gray").to_ndarray()
-        small = np.asarray(cv2.resize(grey, MOTION_SIZE, interpolation=cv2.INTER_AREA), np.uint8)
-        change = 0.0 if anchor is None else float(cv2.absdiff(small, anchor).mean())
-        if anchor is None or change > STILL:
-            anchor, travelled = small, travelled + change
-        sharpness = float(cv2.Laplacian(grey, cv2.CV_32F).var())
         matrix = frame.side_data.get("DISPLAYMATRIX")
         turn = (
             np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2] if matrix else np.eye(2, dtype="i4")
         )
-        yield _Candidate(_shrunk(frame, stretch, LONG_SIDE, "yuv420p"), turn, seconds, travelled, sharpness)
+        choice.look(_Candidate(_shrunk(frame, stretch, LONG_SIDE, "yuv420p"), turn, seconds), grey)
     if shown < WHOLE * least_length:
         raise PhotoError(
             f"{name} is cut short, after {shown:.1f} of {least_length:.1f} s. Copy it from the phone again."
         )
+    return choice.chosen()
 
 
 def _shrunk(frame: av.VideoFrame, stretch: float, side: int, pixel_format: str) -> av.VideoFrame:
@@ -111,28 +95,6 @@ def _shrunk(frame: av.VideoFrame, stretch: float, side: int, pixel_format: str) 
     size = frame.width * stretch, frame.height
     width, height = (max(2, round(length * min(1, side / max(size)) / 2) * 2) for length in size)
     return frame.reformat(width, height, pixel_format, interpolation="AREA")
-
-
-def _thinned(candidates: Iterator[_Candidate]) -> list[_Candidate]:
-    """At most MAX_KEPT: whenever there are more, the blurrier of the two most alike goes."""
-    kept: list[_Candidate] = []
-    for candidate in candidates:
-        kept.append(candidate)
-        if len(kept) > MAX_KEPT:
-            first = int(np.diff([one.travelled for one in kept]).argmin())
-            del kept[first + (kept[first].sharpness >= kept[first + 1].sharpness)]
-    return kept
-
-
-def _spread(kept: list[_Candidate]) -> list[_Candidate]:
-    """Stretches are equal in movement, not in time, so a pause on the way costs no frames."""
-    stretches: dict[int, list[tuple[bool, float, int]]] = {}
-    length = kept[-1].travelled / FRAMES or 1.0
-    for index, candidate in enumerate(kept):
-        stretch = min(FRAMES - 1, int(candidate.travelled / length))
-        central = EDGE <= candidate.travelled / length - stretch <= 1 - EDGE
-        stretches.setdefault(stretch, []).append((central, candidate.sharpness, index))
-    return [kept[max(choices)[2]] for choices in stretches.values()]
 
 
 def _photo(pick: _Candidate, name: str, began: datetime | None) -> Photo:
