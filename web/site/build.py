@@ -31,9 +31,12 @@ LISTING = "kunugi-files.json"  # of all that a build wrote, so that the next one
 WORKER = "service-worker.js"  # it serves only what lies beside or below it
 
 _APP = '<script type="module" src="static/table/app.js"></script>'
-_HEAD = """\
-<meta http-equiv="Content-Security-Policy" content="default-src 'self'; \
-script-src 'self' 'wasm-unsafe-eval'; img-src 'self' blob:; media-src 'self' blob:; base-uri 'none'; form-action 'none'">
+_POLICY = (
+    "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; img-src 'self' blob:; "
+    "media-src 'self' blob:; base-uri 'none'; form-action 'none'"
+)
+_HEAD = f"""\
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
 <link rel="manifest" href="manifest.json">
 <link rel="apple-touch-icon" href="static/site/icon-192.png">
 <link rel="stylesheet" href="static/site/site.css">

@@ -24,10 +24,10 @@ NO_STORAGE = "This browser cannot reach its storage ({}). Try again, or allow th
 
 
 class Engine:
-    """`browser` is the JavaScript side: `borrow` and `giveBack` of `storage.js`, and `page(name, *args)`."""
+    """`browser` is the JavaScript side, which `python-worker.js` puts together."""
 
     def __init__(self, browser: Any, folder: str) -> None:
-        self._browser, self._service, self._pictures = browser, Service(Path(folder)), Pictures(browser.page)
+        self._browser, self._service, self._pictures = browser, Service(Path(folder)), Pictures(browser)
         self._walk: Walk | None = None
 
     async def request(self, method: str, address: str, body: Any) -> dict[str, Any]:

@@ -1,19 +1,25 @@
 """From a file in the browser to shots. JavaScript only decodes, and runs the network."""
 
 import hashlib
-from collections.abc import Awaitable, Callable
+import math
 from typing import Any
 
 import numpy as np
 
 from ...vision.detection.passes import Passes, passes, whole_pass
 from ...vision.detection.prediction import Array, Prediction
+from ...vision.inputs.frames import (
+    GLANCE_SIDE,
+    LOOKS_PER_SECOND,
+    MAX_KEPT,
+    MAX_SECONDS,
+    FrameChoice,
+    too_long,
+)
 from ...vision.inputs.photo import LONG_SIDE, Photo, PhotoError, check_size, focal_of
 from ..table.intake import SMALL_SIDE, Shot
-from .resampling import lanczos
 
 MOST_PIXELS = 110_000_000  # a browser decodes a photo whole, at four bytes a pixel
-MOST_LOOKS = 96  # at a video; a browser has to seek for each
 QUALITY, SMALL_QUALITY = 0.92, 0.8
 
 Size = tuple[int, int]
@@ -38,10 +44,10 @@ def _rgb(frame: Any) -> Array:
 
 
 class Pictures:
-    """`page(name, *args)` calls a function of `pictures.js`, or `forward` of `network-worker.js`."""
+    """`browser.page(name, *args)` calls a function of `pictures.js`, or `forward` of `network-worker.js`."""
 
-    def __init__(self, page: Callable[..., Awaitable[Any]]) -> None:
-        self._page = page
+    def __init__(self, browser: Any) -> None:
+        self._page, self._lanczos = browser.page, browser.lanczos
 
     async def photo(self, file: Any, name: str) -> list[Shot]:
         """Raises `PhotoError`."""
@@ -52,28 +58,59 @@ class Pictures:
                 f"{name} is no photo that this browser can open. Use JPEG or PNG: few can open HEIC."
             )
         size = found.width, found.height
-        check_size(name, *size)
-        if found.width * found.height > MOST_PIXELS:
-            raise PhotoError(
-                f"{name} has over {MOST_PIXELS // 10**6} megapixels, the limit here. Save it smaller."
-            )
+        check_size(name, *size, MOST_PIXELS)
         if not (decoded := await self._page("decodePhoto", file, *_wanted(size))):
-            raise PhotoError(f"{name} is damaged or cut short. Copy it from the camera again.")
+            raise PhotoError(f"{name} is cut short or damaged. Copy it from the camera again.")
         return [await self._shot(decoded, name, size, focal_of(found.film, size))]
 
     async def video(self, file: Any, name: str) -> list[Shot]:
-        raise NotImplementedError
+        """Raises `PhotoError`."""
+        try:
+            if not (clip := await self._page("openVideo", file)):
+                raise PhotoError(
+                    f"{name} is no video that this browser can play. Record it as H.264, or take photos."
+                )
+            size, seconds = (clip.width, clip.height), clip.seconds
+            check_size(name, *size)
+            if seconds > MAX_SECONDS:
+                raise too_long(name)
+            # Each look is a seek, which is slow, so there are no more than could be kept.
+            looks, choice = min(MAX_KEPT, math.ceil(seconds * LOOKS_PER_SECOND)) or 1, FrameChoice[float]()
+            for time in ((look + 0.5) * seconds / looks for look in range(looks)):
+                glance = await self._frame(name, time, _fitted(size, GLANCE_SIDE), [])
+                choice.look(time, _rgb(glance.frame)[..., 1])  # green stands for brightness
+            return [
+                await self._shot(
+                    await self._frame(name, time, *_wanted(size)), f"{name} at {time:.1f} s", size
+                )
+                for time in choice.chosen()
+            ]
+        finally:
+            await self._page("closeVideo")
 
     async def glance(self, frame: Any) -> Prediction:
         """One pass over an ImageData, at its own size."""
         size = frame.width, frame.height
-        return await self._run(whole_pass(Photo("camera", _rgb(frame), None, size, ""), lanczos, max(size)))
+        return await self._run(
+            whole_pass(Photo("camera", _rgb(frame), None, size, ""), self._resample, max(size))
+        )
 
-    async def _shot(self, decoded: Any, name: str, size: Size, focal: float | None) -> Shot:
+    async def _frame(self, name: str, time: float, *wanted: object) -> Any:
+        if not (decoded := await self._page("decodeFrame", time, *wanted)):
+            raise PhotoError(f"{name} is cut short or damaged at {time:.1f} s. Copy it from the phone again.")
+        return decoded
+
+    def _resample(self, pixels: Array, part: tuple[float, float, float, float], size: Size) -> Array:
+        scaled = self._lanczos(pixels.ravel(), pixels.shape, tuple(map(float, part)), size)
+        return np.frombuffer(scaled.to_bytes(), np.uint8).reshape(size[1], size[0], 3)
+
+    async def _shot(self, decoded: Any, name: str, size: Size, focal: float | None = None) -> Shot:
         pixels = _rgb(decoded.frame)
         photo = Photo(name, pixels, focal, size, hashlib.sha256(pixels.data).hexdigest())
         jpeg, small = (content.to_bytes() for content in decoded.jpegs)
-        return Shot(await self._run(passes(photo, lanczos)), pixels.shape[1], pixels.shape[0], jpeg, small)
+        return Shot(
+            await self._run(passes(photo, self._resample)), pixels.shape[1], pixels.shape[0], jpeg, small
+        )
 
     async def _run(self, steps: Passes) -> Prediction:
         batch = next(steps)

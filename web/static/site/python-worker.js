@@ -3,6 +3,7 @@
 import createPyodideModule from "../../runtimes/pyodide.asm.js";
 import { loadPyodide } from "../../runtimes/pyodide.js";
 import { serve } from "./channel.js";
+import { lanczos } from "./lanczos.js";
 import { filesIn, unpacked } from "./packs.js";
 import { site } from "./site.js";
 import { gamesFolder } from "./storage.js";
@@ -39,11 +40,14 @@ async function startPython(packs) {
 
 async function start(packs) {
   const pyodide = await startPython(packs);
-  const browser = {
-    ...gamesFolder(pyodide.FS, GAMES),
-    page: (name, ...args) => page(name, ...args.map((arg) => arg?.toJs?.() ?? arg)),
-  };
+  const withPlainArguments = (act) => (...args) => act(...args.map((arg) => arg?.toJs?.() ?? arg));
+  const browser = { ...gamesFolder(pyodide.FS, GAMES), page: withPlainArguments(page), lanczos: withPlainArguments(lanczos) };
+  // Looking for garbage among modules is a good part of the time that they take to import.
+  const gc = pyodide.pyimport("gc");
+  gc.disable();
   engine = pyodide.pyimport("kunugi.web.site.engine").Engine(browser, GAMES);
+  gc.freeze();
+  gc.enable();
 }
 
 async function plain(answer) {
