@@ -1,0 +1,289 @@
+"""The static site in Chromium, under a sub-path of a plain host. After its first visit it is offline."""
+
+import io
+import json
+import shutil
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+from playwright.sync_api import sync_playwright
+from serving import PHONE, client_of, table_server
+
+import kunugi
+from kunugi.models import ONNX
+from kunugi.reports.saved import parse_game_file
+from kunugi.scoring import score
+from kunugi.vision import Reader, read
+from kunugi.vision.inputs.images import load_photo
+from kunugi.web.server.guard import UPLOAD
+from kunugi.web.site import build
+
+DEMO = sorted((Path(kunugi.__file__).parent / "datasets/demo").glob("*.jpg"))
+HAND = ["Lighting Tree", "Green Tree", "Singing Tree", "Hallowed Tree", "Colossus Tree"]
+PATIENCE = 400_000  # ms; a busy machine is many times slower
+
+
+class Host(SimpleHTTPRequestHandler):
+    """Sends no special header. `server.cut` names the files of which it sends only the start."""
+
+    def copyfile(self, source, output):
+        output.write(source.read(1000 if self.server.cut in self.path else -1))
+
+    def do_GET(self):
+        if not self.server.is_down:
+            super().do_GET()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def host(tmp_path_factory):
+    root = tmp_path_factory.mktemp("host")
+    build.build_site(root / "kunugi", ONNX)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Host, directory=root)) as server:
+        server.site, server.address = root / "kunugi", f"http://127.0.0.1:{server.server_port}/kunugi/"
+        server.cut, server.is_down = "nothing", False
+        threading.Thread(target=server.serve_forever).start()
+        yield server
+        server.shutdown()
+
+
+def film(path, pictures, codec):
+    with av.open(path, "w") as container:
+        stream = container.add_stream(codec, rate=1)
+        stream.width, stream.height = pictures[0].size
+        for picture in pictures:
+            container.mux(stream.encode(av.VideoFrame.from_image(picture)))
+        container.mux(stream.encode())
+    return path
+
+
+@pytest.fixture(scope="module")
+def phone(host, rendered, tmp_path_factory):
+    """A browser whose camera shows a walk round a rendered tree. No page may fail, or ask another host."""
+    folder = tmp_path_factory.mktemp("phone")
+    walk = film(folder / "walk.y4m", list(map(Image.open, sorted(rendered[0].glob("*.jpg")))), "rawvideo")
+    flags = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={walk}"]
+    faults = []
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch_persistent_context(
+            folder / "profile",
+            executable_path=shutil.which("chromium"),
+            args=[*flags, "--no-proxy-server"],
+            reduced_motion="reduce",
+            **PHONE,
+        ) as context,
+    ):
+        context.set_default_timeout(PATIENCE)
+        own = (host.address, "blob:", "data:")
+        context.on("weberror", lambda error: faults.append(error.error.stack))
+        context.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
+        context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        yield context
+    assert faults == []
+
+
+def see(page, text):
+    page.get_by_text(text).first.wait_for()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.press("Enter")
+
+
+def step(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name).press("Enter")
+
+
+def new_game(page):
+    page.evaluate("location.hash = ''")
+    press(page, "Score a new game")
+    for card in HAND:
+        page.get_by_role("checkbox", name=card).press("Space")
+    step(page, "Photos")
+
+
+def add(page, files):
+    page.set_input_files(
+        "#gallery", [{"name": name, "mimeType": "image/jpeg", "buffer": file} for name, file in files.items()]
+    )
+
+
+def settle(page, photos):
+    page.locator(".shot img").nth(photos - 1).wait_for()
+    page.locator(".working").wait_for(state="detached")
+
+
+def saved(page, label):
+    step(page, "Keep")
+    with page.expect_download() as started:
+        page.get_by_role("link", name=label).press("Enter")
+    return started.value.path().read_bytes()
+
+
+def saved_game(page):
+    return parse_game_file(saved(page, "Save the whole game"))
+
+
+def verdicts(tree):
+    return np.array([one.met for card in score(tree).cards for one in card.conditions], object)
+
+
+@contextmanager
+def online(phone, host):
+    host.is_down = False
+    phone.set_offline(False)
+    yield
+    host.is_down = True
+    phone.set_offline(True)
+
+
+@pytest.fixture(scope="module")
+def page(phone, host):
+    """The site after a first visit whose download broke off, opened again with no network."""
+    page = phone.pages[0]
+    with online(phone, host):
+        host.cut = "packs/libraries"
+        page.goto(host.address)
+        new_game(page)
+        see(page, "The download broke off")
+        host.cut = "nothing"
+        press(page, "Try again")
+        page.get_by_role("progressbar").wait_for()
+        see(page, "Kunugi now works offline")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.reload()
+    return page
+
+
+def test_cards_picked_during_a_broken_download_are_kept(page):
+    see(page, "Tree of")  # the name that Python gives
+    step(page, "Cards")
+    page.get_by_role("link", name="Take the photos").wait_for()
+    assert page.get_by_role("checkbox", checked=True).count() == len(HAND)
+
+
+def test_it_can_be_installed_and_has_threads_on_a_plain_host(page, phone, host):
+    assert page.evaluate("crossOriginIsolated")
+    assert phone.new_cdp_session(page).send("Page.getInstallabilityErrors")["installabilityErrors"] == []
+
+
+def turned_on_its_side(path):
+    """As a phone held upright saves it."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = 30
+    Image.open(path).rotate(90, expand=True).save(file := io.BytesIO(), "JPEG", quality=95, exif=exif)
+    return file.getvalue()
+
+
+def test_a_game_from_files_outlasts_a_dead_worker_and_moves_to_the_laptop_and_back(page, tmp_path):
+    files = {path.name: path.read_bytes() for path in DEMO} | {DEMO[0].name: turned_on_its_side(DEMO[0])}
+    new_game(page)
+    add(page, files)
+    page.locator(".shot img").first.wait_for()
+    for worker in page.workers:
+        if worker.url.endswith("python-worker.js"):
+            worker.evaluate("() => void setTimeout(close)")
+    settle(page, 6)
+    see(page, "Every side is covered")
+
+    game = saved_game(page)
+    upright = load_photo(files[DEMO[0].name])
+    assert (game.pictures[0].size, game.pictures[0].focal) == (upright.size, pytest.approx(upright.focal))
+    assert (verdicts(game.tree) != verdicts(read(DEMO).tree)).sum() <= 1
+    assert json.loads(saved(page, "Save the tree file")) == game.result["tree"]
+    assert saved(page, "Save the score sheet").count(b"data:image/jpeg") >= 6
+
+    step(page, "Score")
+    page.get_by_role("button", name="Not met: ").first.press("Enter")
+    page.get_by_role("button", name="Not met: ", pressed=True).wait_for()
+    with table_server(tmp_path, Reader()) as server, client_of(server.address) as laptop:
+        path, file = "games/0123456789ab", saved(page, "Save the whole game")
+        sent = laptop.put(path, params={"name": "a.kunugi"}, content=file, headers={"Content-Type": UPLOAD})
+        assert sent.json()["result"]["cards"] == parse_game_file(file).result["cards"]
+        laptop.patch(path, json={"name": "From the laptop"}).raise_for_status()
+        (tmp_path / "back.kunugi").write_bytes(laptop.get(f"{path}/file").content)
+    page.evaluate("location.hash = ''")
+    page.set_input_files("#saved-game", tmp_path / "back.kunugi")
+    page.get_by_role("button", name="Not met: ", pressed=True).wait_for()
+    assert saved_game(page).name == "From the laptop"
+
+
+def test_the_guided_walk_takes_a_round_by_itself(page, phone, rendered):
+    new_game(page)
+    press(page, "Start the walk")
+    see(page, "The camera was refused")
+    phone.grant_permissions(["camera"])
+    press(page, "Start the walk")
+    page.locator(".walk.framed").wait_for()
+    see(page, "The round is complete")
+    settle(page, 6)
+    game = saved_game(page)
+    bearings = np.sort([view.bearing for view in game.reading.views])
+    assert len(bearings) >= 6
+    assert np.diff([*bearings, bearings[0] + 360]).max() < 100
+    true_pieces = len(json.loads((rendered[0] / "truth.json").read_text())["pieces"])
+    assert len(game.tree.pieces) == pytest.approx(true_pieces, rel=0.25)
+
+
+def test_a_video_gives_its_frames_and_bad_files_are_named(page, tmp_path):
+    clip = film(tmp_path / "walk.mp4", [Image.open(path).reduce(2) for path in DEMO[:2]], "libx264")
+    whole = DEMO[0].read_bytes()
+    bad = {
+        "empty.jpg": (b"", "is empty"),
+        "words.jpg": (b"no picture", "is no photo that this browser can open"),
+        "half.jpg": (whole[: len(whole) // 2], "is cut short or damaged"),
+        "words.mp4": (b"no video", "is no video that this browser can play"),
+    }
+    new_game(page)
+    add(page, {name: content for name, (content, _) in bad.items()} | {"walk.mp4": clip.read_bytes()})
+    for name, (_, message) in bad.items():
+        see(page, f"{name} {message}")
+    settle(page, 2)
+    assert [picture.name[:13] for picture in saved_game(page).pictures] == ["walk.mp4 at 0", "walk.mp4 at 1"]
+
+
+def test_full_storage_loses_nothing(page, phone, host):
+    new_game(page)
+    see(page, "Tree of")
+    devtools, origin = phone.new_cdp_session(page), page.evaluate("location.origin")
+    devtools.send("Storage.overrideQuotaForOrigin", {"origin": origin, "quotaSize": 1})
+    add(page, {"first.jpg": DEMO[0].read_bytes()})
+    see(page, "storage is full")
+    assert page.locator(".shot img").count() == 0
+    devtools.send("Storage.overrideQuotaForOrigin", {"origin": origin})
+    press(page, "Retry")
+    settle(page, 1)
+
+
+def test_a_browser_that_is_too_old_is_told_so(page, phone, host):
+    with phone.new_page() as old:
+        old.add_init_script("delete window.DecompressionStream")
+        old.goto(host.address)
+        assert "too old" in old.get_by_role("alert").inner_text()
+
+
+def test_games_outlast_an_update_of_the_site(page, phone, host, monkeypatch):
+    new_game(page)
+    step(page, "Keep")
+    page.get_by_label("Name of this game").fill("Before the update")
+    assert saved_game(page).name == "Before the update"
+    monkeypatch.setattr(build, "PYTHON", (*build.PYTHON, "cli.py"))
+    monkeypatch.setattr(build, "_HEAD", build._HEAD + '<meta name="second">')
+    build.build_site(host.site, ONNX)
+    with online(phone, host):
+        page.evaluate("navigator.serviceWorker.ready.then((registration) => void registration.update())")
+        see(page, "A new version of Kunugi is ready")
+    press(page, "Update")
+    page.locator("meta[name=second]").wait_for(state="attached")
+    see(page, "Before the update")

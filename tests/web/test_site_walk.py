@@ -1,0 +1,68 @@
+"""When the guided walk takes a photo, and what it says, on a rendered tree."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+
+from kunugi.vision import Reader
+from kunugi.vision.inputs.images import photo_from_image
+from kunugi.web.site.walk import Walk
+
+
+@pytest.fixture(scope="module")
+def look():
+    reader = Reader()
+    return lambda image: reader.predict(photo_from_image(image, "frame"))
+
+
+@pytest.fixture(scope="module")
+def frames(rendered):
+    return [Image.open(path) for path in sorted(rendered[0].glob("*.jpg"))]
+
+
+@pytest.fixture(scope="module")
+def all_round(look, frames):
+    return list(map(look, frames))
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_round_either_way_is_taken_evenly_and_then_complete(rendered, all_round, way):
+    photos = json.loads((rendered[0] / "scene.json").read_text())["photos"].values()
+    truth = [np.degrees(np.arctan2(*photo["camera"]["eye"][1::-1])) for photo in photos]
+    walk, taken = Walk(), []
+    for bearing, frame in list(zip(truth, all_round, strict=True))[::way] * 2:
+        if (guidance := walk.look(frame)).take:
+            taken.append(bearing)
+    assert (guidance.advice, all(guidance.sides)) == ("The round is complete.", True)
+    assert 6 <= len(taken) <= 10
+    assert np.diff([*sorted(taken), min(taken) + 360]).max() < 95
+
+
+def test_standing_still_gives_one_photo(all_round):
+    walk = Walk()
+    assert [walk.look(all_round[0]).take for _ in range(3)] == [True, False, False]
+
+
+def test_a_walk_goes_on_from_the_photos_that_the_game_has(all_round):
+    walk = Walk(all_round[:7:2])
+    ends = [walk.look(all_round[side]) for side in (0, 6)]
+    assert [end.advice for end in ends] == ["Walk on to your left.", "Walk on to your right."]
+    assert walk.look(all_round[9]).take
+
+
+def test_no_photo_is_taken_of_half_a_tree_or_of_none(look, frames):
+    width, height = frames[0].size
+    halves = [(0, 0, width, height // 2), (0, 0, width // 2, height), (0, height // 2, width, height)]
+    for frame in (*map(frames[0].crop, halves), Image.new("RGB", (640, 480), "grey")):
+        guidance = Walk().look(look(frame))
+        assert (guidance.framed, guidance.take) == (False, False)
+
+
+def test_it_waits_for_a_sharp_frame_but_not_for_ever(look, frames, all_round):
+    assert not Walk().look(look(frames[0].filter(ImageFilter.GaussianBlur(2)))).take
+    walk, soft = Walk(), replace(all_round[0], sharpness=0.6)
+    assert "Hold still" in walk.look(soft).advice
+    assert any(walk.look(soft).take for _ in range(8))
