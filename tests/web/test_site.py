@@ -95,7 +95,7 @@ console.log(JSON.stringify(cases.map(([part, size]) => [...lanczos(pixels, shape
 
 def test_the_browser_resamples_as_pillow_does(tmp_path):
     rng = np.random.default_rng(0)
-    pixels = rng.integers(0, 256, (60, 80, 3), np.uint8)
+    pixels = rng.integers(50, 206, (60, 80, 3), np.uint8)  # so that neither pass clips, whichever is first
     parts = [(0, 0, 80, 60), *np.c_[rng.uniform(0, 25, (20, 2)), rng.uniform(30, 60, (20, 2))].tolist()]
     cases = [(part, rng.integers(1, 70, 2).tolist()) for part in parts]
     shutil.copy(build.STATIC / "site/lanczos.js", tmp_path / "lanczos.mjs")

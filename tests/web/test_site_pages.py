@@ -278,7 +278,7 @@ def test_games_outlast_an_update_of_the_site(page, phone, host, monkeypatch):
     step(page, "Keep")
     page.get_by_label("Name of this game").fill("Before the update")
     assert saved_game(page).name == "Before the update"
-    monkeypatch.setattr(build, "PYTHON", (*build.PYTHON, "cli.py"))
+    monkeypatch.setattr(build, "LAPTOP_ONLY", (*build.LAPTOP_ONLY, "detector"))
     monkeypatch.setattr(build, "_HEAD", build._HEAD + '<meta name="second">')
     build.build_site(host.site, ONNX)
     with online(phone, host):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
+from kunugi.evaluation.ground_truth import GroundTruth, true_prediction
 from kunugi.vision import Reader
 from kunugi.vision.inputs.images import photo_from_image
 from kunugi.web.site.walk import Walk
@@ -24,8 +25,9 @@ def frames(rendered):
 
 
 @pytest.fixture(scope="module")
-def all_round(look, frames):
-    return list(map(look, frames))
+def all_round(rendered):
+    """True labels stand in for the detector."""
+    return [true_prediction(example) for example in GroundTruth(rendered[0]).examples.values()]
 
 
 @pytest.mark.parametrize("way", [1, -1])
@@ -66,3 +68,4 @@ def test_it_waits_for_a_sharp_frame_but_not_for_ever(look, frames, all_round):
     walk, soft = Walk(), replace(all_round[0], sharpness=0.6)
     assert "Hold still" in walk.look(soft).advice
     assert any(walk.look(soft).take for _ in range(8))
+    assert walk.look(replace(all_round[3], sharpness=0.6)).take  # the light is known by now

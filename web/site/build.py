@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 from ...system.files import write_whole
@@ -13,20 +14,8 @@ from .packs import Files, compressed, python_pack
 
 PACKAGE = Path(__file__).parents[2]
 STATIC = PACKAGE / "web/static"
-# What runs in Pyodide, with the files that it reads. Modules that need Pillow come along unused.
-PYTHON = (
-    "__init__.py",
-    "models/__init__.py",
-    "models/weights/*",
-    "reports/*.*",
-    "scoring/*.py",
-    "system/*.py",
-    "vision/**/*.py",
-    "web/*.py",
-    "web/site/*.py",
-    "web/static/common/*.css",
-    "web/table/*.py",
-)
+# Left out of Pyodide, to save the download. All other modules go, even those that cannot be imported there.
+LAPTOP_ONLY = ("commands", "datasets", "evaluation", "syntyma", "labelling", "server")
 LISTING = "kunugi-files.json"  # of all that a build wrote, so that the next one deletes nothing else
 WORKER = "service-worker.js"  # it serves only what lies beside or below it
 
@@ -87,9 +76,18 @@ def build_site(out: Path, model: Path) -> int:
 
 
 def python_files() -> Files:
-    """By their paths from the folder that holds the package."""
-    found = _read(PACKAGE, "kunugi", *PYTHON)
-    return {path: content for path, content in found.items() if not path.endswith((".pt", ".onnx"))}
+    """The modules and their data, by their paths from the folder that holds the package."""
+    patterns = ["__init__.py", "models/weights/*", "web/static/common/*.css"]
+    patterns += [f"{folder.relative_to(PACKAGE).as_posix()}/*.*" for folder in _packages(PACKAGE)]
+    found = _read(PACKAGE, "kunugi", *patterns)
+    return {path: content for path, content in found.items() if not path.endswith((".pt", ".onnx", ".md"))}
+
+
+def _packages(folder: Path) -> Iterator[Path]:
+    for marker in sorted(folder.glob("*/__init__.py")):
+        if marker.parent.name not in LAPTOP_ONLY:
+            yield marker.parent
+            yield from _packages(marker.parent)
 
 
 def _read(folder: Path, prefix: str, *patterns: str) -> dict[str, bytes]:

@@ -12,8 +12,9 @@ from urllib.parse import parse_qsl, quote
 from ...vision.inputs.photo import PhotoError
 from ..refused import Refused
 from ..table.intake import PICTURES, kind_of_file
+from ..table.messages import Reply
 from ..table.reading import predictions_of
-from ..table.service import Reply, Service
+from ..table.service import Service
 from .pictures import Pictures
 
 if TYPE_CHECKING:

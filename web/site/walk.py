@@ -26,7 +26,8 @@ LAYOUT_SLACK = (0.13, 0.25)  # across and down, in spreads of the pieces; a hand
 LEAST_FIT, LEAST_EXPLAINED = 0.4, 0.15  # for a reconstruction to be trusted, and a camera found by it
 SMALLEST_TREE = 0.2  # photo units
 EDGE = 0.005  # photo units; a box that comes nearer the frame's edge is cut by it
-# A sharp frame has about 0.87. Each blurred one lowers what is asked, since dim light allows no better.
+# A sharp frame has about 0.87. Each blurred one lowers what is asked, since dim light allows no better,
+# and no more is asked than the photos so far have had.
 SHARP, PATIENCE = 0.78, 0.04
 
 
@@ -88,7 +89,8 @@ class Walk:
         bearing = self._locate(frame)
         if not self._is_new(frame, bearing):
             return self._guidance(self._way_from(bearing))
-        if frame.sharpness < max(SHARP - PATIENCE * self._blurred, LEAST_SHARPNESS):
+        asked = min(SHARP, max((one.sharpness for one in self._taken), default=1) - PATIENCE)
+        if frame.sharpness < max(asked - PATIENCE * self._blurred, LEAST_SHARPNESS):
             self._blurred += 1
             return self._guidance("Hold still a moment. If it stays blurred, add light.")
         self._blurred = 0
