@@ -5,17 +5,21 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import numpy as np
+
 from ...scoring import TreeError, load_tree
 from ...vision.inputs.images import load_photo
 from ...vision.inputs.paths import is_litter
 from ...vision.inputs.photo import PhotoError
 from .coco import read_coco
-from .formats import SPLITS, DataSet, Entry
+from .formats import POINTS, SPLITS, DataSet, Entry
+from .matching import UNORDERED, points_of
 from .sidecar import KINDS, TRUTH, LabelError, label_file, photos_with_labels, read_labels, visible_files
 from .supports import kinds_of, support_problems
 from .yolo import LABEL_STUDIO_NOTES, is_config, looks_like_yolo, read_yolo
 
 MOST_NAMED = 5  # of a long list of photos in a message
+MIDWAY = 0.25  # of a piece's length: how far its centre may be from the middle of its ends
 
 
 def read_data_set(source: Path) -> DataSet:
@@ -28,9 +32,24 @@ def read_data_set(source: Path) -> DataSet:
         data_set = read_own(source)
     else:
         data_set = _read_export(source)
+    if not data_set.names_points and (point := _point_in_the_middle(data_set.entries)):
+        data_set.problems.append(
+            f"{source} has its points in another order: point {point + 1} is the centre. List their names "
+            f"({', '.join(POINTS)}) in that order, as 'kpt_names' in data.yaml or 'keypoints' in COCO."
+        )
     if unlabelled := [str(entry.name) for entry in data_set.entries if not entry.labelled]:
         data_set.warnings.append(f"No labels were found for {listed(unlabelled)}.")
     return data_set
+
+
+def _point_in_the_middle(entries: Sequence[Entry]) -> int | None:
+    """The point that lies midway between the other two in most of the straight pieces, if one does."""
+    straight = [one for entry in entries for one in entry.labels if one.kind not in UNORDERED]
+    points = np.reshape([points_of(label) for label in straight if all(label.points)], (-1, 3, 2))
+    after, before = np.roll(points, -1, axis=1), np.roll(points, 1, axis=1)
+    off, length = (np.linalg.norm(one, axis=2) for one in (points - (after + before) / 2, after - before))
+    votes = (off < MIDWAY * length).sum(axis=0)
+    return int(votes.argmax()) if 2 * votes.max() > len(points) else None
 
 
 def listed(names: Sequence[str]) -> str:
@@ -40,7 +59,7 @@ def listed(names: Sequence[str]) -> str:
 
 def _read_export(folder: Path) -> DataSet:
     inside = [path for path in folder.iterdir() if not is_litter(path)]
-    if len(inside) == 1 and inside[0].is_dir() and inside[0].name.casefold() not in SPLITS:
+    if len(inside) == 1 and inside[0].is_dir() and inside[0].name.casefold() not in (*SPLITS, "labels"):
         return _read_export(inside[0])  # the folder that unzipping puts around it
     if looks_like_yolo(folder):
         return read_yolo(folder)

@@ -144,6 +144,8 @@ def _read(file: Path, content: _File, data_set: DataSet) -> None:
                 "read. Label Studio's YOLO export keeps the points."
             )
         else:
+            if annotation.keypoints and all(str(name).isdecimal() for name in category.keypoints):
+                data_set.names_points = False  # CVAT numbers them, unless told otherwise
             if annotation.keypoints and not category.keypoints:
                 warnings.add(f"its points have no names, and are taken as {', '.join(POINTS)}.")
             try:

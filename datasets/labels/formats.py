@@ -45,6 +45,7 @@ class DataSet:
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     names_classes: bool = True
+    names_points: bool = True  # False where only their order says which is which
     tells_hidden: bool = True  # whether the tool can mark a point as hidden
     upright: bool = False  # whether its coordinates are known to be on the upright photos
 

@@ -71,7 +71,7 @@ def add_game(scored: Scored, data_set: Path, name: str | None = None) -> tuple[P
         write_whole(file, truth)
 
     counts = {
-        "Added {photos} with their labels.": sum(photo not in stored for photo in changed),
+        "Added {photos} with labels.": sum(photo not in stored for photo in changed),
         "Brought the labels of {photos} up to date.": sum(photo in stored for photo in changed),
         "Left {photos} unchanged.": len(labels) - len(changed),
         "Removed {photos} that the game no longer uses.": len(dropped),

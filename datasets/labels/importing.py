@@ -64,13 +64,8 @@ class _Plan:
     def __init__(
         self, data_set: DataSet, folder: Path, replace: bool, confirm: bool, frame: Frame | None
     ) -> None:
-        self.data_set, self.folder, self.replace, self.confirm, self.frame = (
-            data_set,
-            folder,
-            replace,
-            confirm,
-            frame,
-        )
+        self.data_set, self.folder = data_set, folder
+        self.replace, self.confirm, self.frame = replace, confirm, frame
         self.originals = Originals(folder, data_set.entries)
         self.imported = Imported(warnings=list(data_set.warnings))
         self.stored = {folder / entry.name: entry.own for entry in read_own(folder).entries if entry.own}
@@ -211,5 +206,5 @@ def _upright(
         return upright
     raise LabelError(
         f"{entry.source}: {entry.name} is stored on its side, and its labels may or may not be turned with "
-        "it. Pass --drawn-on upright if the tool showed it upright, as Label Studio does, or else stored."
+        "it. Pass --drawn-on upright if the tool showed it upright, as browsers do, or --drawn-on stored."
     )

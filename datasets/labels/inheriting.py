@@ -7,7 +7,7 @@ import numpy as np
 
 from ...scoring.pieces import SHIMENAWA, TRUNK, TWIG
 from .formats import DataSet
-from .matching import Array, matches, points_of, similarities
+from .matching import UNORDERED, Array, matches, points_of, similarities
 from .sidecar import Label, spare_id
 
 UNMOVED = 0.0015  # of a photo: what a tool's rounding to pixels may change
@@ -25,6 +25,8 @@ class Inheritance:
     ) -> None:
         similarity = similarities(earlier, labels)
         pairs = matches(similarity)
+        if not data_set.names_classes:
+            _refuse_other_kinds(earlier, labels)
         self.doubts: list[str] = []
         self.new = len(labels) - len(pairs)
         self.guessed_boxes = 0
@@ -39,8 +41,6 @@ class Inheritance:
                 self.labels.append(new.model_copy(update=update))
                 continue
             old = earlier[row]
-            if old.kind != new.kind and not data_set.names_classes:
-                raise ValueError(f"{old.id} would become a {new.kind}. Name the classes in a classes.txt")
             if _in_another_order(old, new):
                 raise ValueError(
                     f"{old.id} has its points in another order. Name them with 'kpt_names' in data.yaml"
@@ -49,11 +49,21 @@ class Inheritance:
             self.labels.append(_inherited(old, new, data_set.tells_hidden))
 
 
+def _refuse_other_kinds(earlier: Sequence[Label], labels: Sequence[Label]) -> None:
+    """Where classes are only numbers, another kind in a piece's place shows another order of classes."""
+    alike = [[label.model_copy(update={"kind": TWIG}) for label in some] for some in (earlier, labels)]
+    for column, row in matches(similarities(*alike)).items():
+        if (old := earlier[row]).kind != (kind := labels[column].kind):
+            raise ValueError(f"{old.id} would become a {kind}. Name the classes in a classes.txt")
+
+
 def _doubts(old: Label, new: Label, similarity: Array, row: int, column: int) -> Iterator[str]:
     own = similarity[row, column]
     rival = np.r_[0, np.delete(similarity[row], column), np.delete(similarity[:, column], row)].max()
     if old.kind != new.kind:
         yield f"{old.id} is now a {new.kind}"
+    elif old.kind not in UNORDERED and [0, 2, 1] in (orders := _same_points(old, new)) and len(orders) == 1:
+        yield f"the ends of {old.id} have changed places"
     elif own < CLEAR_MATCH or (own < 0.97 and own - rival < CLEAR_LEAD):
         yield f"a {new.kind} that has moved is taken to be {old.id}, and keeps its supports"
 
@@ -79,13 +89,14 @@ def _inherited(old: Label, new: Label, tells_hidden: bool) -> Label:
 
 def _in_another_order(old: Label, new: Label) -> bool:
     """Whether the points are the same but for which is the centre, which nobody does on purpose."""
-    before, after = points_of(old), points_of(new)
-    same = [
-        order
-        for order in permutations(range(3))
-        if np.allclose(before, after[list(order)], rtol=0, atol=UNMOVED)
-    ]
-    return bool(same) and all(order[0] != 0 for order in same)
+    orders = _same_points(old, new)
+    return bool(orders) and all(order[0] != 0 for order in orders)
+
+
+def _same_points(old: Label, new: Label) -> list[list[int]]:
+    """The orders in which the new label's points are the old one's."""
+    before, after, orders = points_of(old), points_of(new), map(list, permutations(range(3)))
+    return [order for order in orders if np.allclose(before, after[order], rtol=0, atol=UNMOVED)]
 
 
 def _hull(label: Label) -> Array:

@@ -70,7 +70,7 @@ class Originals:
         if namesakes and _ADDED.search(entry.name.name):
             raise LabelError(
                 f"{entry.image} is named after {namesakes[0]}, but is another picture. "
-                "Export it without cropping, padding or augmentation, or import into another folder."
+                "Export it without filters, cropping, padding or augmentation, or import into another folder."
             )
         return named, None
 

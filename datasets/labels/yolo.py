@@ -12,7 +12,7 @@ import yaml
 from .formats import POINTS, SPLITS, DataSet, Entry, checked_label, point_order
 from .sidecar import KINDS, MAX_LABELS, Label, LabelError, photos_in, visible_files
 
-LABEL_STUDIO_NOTES = "notes.json"
+LABEL_STUDIO_NOTES, CVAT_NAMES = "notes.json", "obj.names"
 # A name a line: from Label Studio and labelImg, from CVAT, and from Roboflow.
 _CLASS_LISTS = re.compile(r"classes\.txt|.*\.names|_darknet\.labels", re.IGNORECASE)
 _OTHER_TEXTS = re.compile(rf"classes|readme.*|licen[cs]e|{'|'.join(SPLITS)}", re.IGNORECASE)
@@ -75,6 +75,10 @@ def read_yolo(root: Path, config: Path | None = None) -> DataSet:
         data_set.warnings.append(
             f"{root} has no data.yaml or classes.txt, so its classes are taken as {', '.join(KINDS)}, from 0."
         )
+    # Label Studio lists its points' names in one order, and may write the points in another.
+    data_set.names_points = bool(names.points) and (not from_label_studio or any(map(is_config, files)))
+    # It writes an empty file for each photo that nobody has labelled, and so does CVAT in YOLO 1.1.
+    tells_empty = not from_label_studio and root / CVAT_NAMES not in files
     photos = photos_in(root)
     # Pictures beside an `images` folder are charts and previews.
     photos = [photo for photo in photos if "images" in photo.relative_to(root).parts] or photos
@@ -96,8 +100,7 @@ def read_yolo(root: Path, config: Path | None = None) -> DataSet:
         entry = Entry(name, image, str(text or image), split, labelled=bool(text))
         if text:
             entry.labels = _read_lines(text, names, data_set)
-            # Label Studio writes an empty file for each photo that nobody has labelled.
-            entry.labelled = bool(entry.labels) or not from_label_studio
+            entry.labelled = bool(entry.labels) or tells_empty
         data_set.entries.append(entry)
     return data_set
 
@@ -122,9 +125,8 @@ def _names_in(root: Path, files: Sequence[Path]) -> _Names | None:
     if configs:
         config = min(configs, key=lambda file: file.stem != "data")
         found[config] = _config_names(config)
-    if (
-        notes := root / LABEL_STUDIO_NOTES
-    ) in files:  # it has the numbers, which its classes.txt may not follow
+    notes = root / LABEL_STUDIO_NOTES
+    if notes in files:  # it has the numbers, which its classes.txt may not follow
         found[notes] = _noted_names(notes)
     else:
         for file in (file for file in files if _CLASS_LISTS.fullmatch(file.name)):

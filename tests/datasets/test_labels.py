@@ -44,7 +44,7 @@ def test_label_files_of_the_first_release_open_and_are_written_alike(tmp_path):
         write_labels(path, read_labels(path))
         assert json.loads(label_file(path).read_bytes()) == before
     [example] = find_examples(tmp_path)
-    assert (example.path.name, len(example.kinds), example.seen.all()) == ("0.jpg", 13, True)
+    assert (example.path.name, len(example.kinds), example.seen.sum()) == ("0.jpg", 13, 13 * 3 - 1)
     assert len(find_examples(tmp_path, confirmed_only=False)) == 2
 
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from labelled import LANTERN, TWIG, TWIG_LINE, by_id, contents, labelled, run, shape, write
 from pictures import picture
@@ -151,8 +151,8 @@ def test_a_skeleton_that_was_moved_takes_its_box_along_and_a_new_one_gets_a_box(
         ("t",),
         pytest.approx((0.42, 0.3, 0.52, 0.5), abs=0.001),
     )
-    assert labels["lantern2"].box == pytest.approx(new.box, abs=0.011)
-    assert "theirs are estimated" in outcome.stderr
+    assert labels["lantern1"].box == pytest.approx(new.box, abs=0.011)
+    assert "Estimated the boxes" in outcome.stderr
 
 
 def test_what_an_import_changes_is_told_and_can_be_had_back(own, take_in):
@@ -174,6 +174,9 @@ def test_what_an_import_changes_is_told_and_can_be_had_back(own, take_in):
 def test_a_doubtful_match_is_named(own, take_in):
     outcome = take_in({"a.json": coco("oak/my tree.jpg", [TWIG, moved(LANTERN, 0.05)])})
     assert "is taken to be light" in outcome.stderr
+    upside_down = yolo([TWIG]) + "\n" + yolo([moved(LANTERN, 0.05)], order=(0, 2, 1))
+    files = {"classes.txt": "\n".join(KINDS), "oak/my tree.txt": upside_down}
+    assert "the ends of light have changed places" in take_in(files).stderr
 
 
 @pytest.mark.parametrize(
@@ -205,11 +208,25 @@ def test_a_doubtful_match_is_named(own, take_in):
                 "a.json": coco(f"my-tree_jpg.rf.{HASH}.jpg", BOTH),
                 f"my-tree_jpg.rf.{HASH}.jpg": picture().rotate(180),
             },
-            "without cropping, padding or augmentation",
+            "cropping, padding or augmentation",
         ),
         (
             {"a.json": coco("/data/1.jpg", BOTH), "a/1.jpg": picture(3), "b/1.jpg": picture(4)},
             "could be a/1.jpg or b/1.jpg",
+        ),
+        ({"obj.names": "twig", "obj_train_data/oak/my tree.txt": ""}, "No labels were found"),
+        (
+            {"notes.json": NOTES, "new.jpg": picture(7), "new.txt": yolo([LANTERN], SORTED, (1, 2, 0))},
+            "point 3 is the centre",
+        ),
+        (
+            {
+                "a.json": json.dumps(
+                    coco("new.jpg", [LANTERN], ["first_end", "centre", "second_end"])
+                ).replace('"first_end", "centre", "second_end"', '"1", "2", "3"'),
+                "new.jpg": picture(7),
+            },
+            "point 2 is the centre",
         ),
         ({"project.json": "[{}]"}, "Export as YOLO or COCO"),
     ],
@@ -299,7 +316,7 @@ any_label = st.builds(
 )
 
 
-@settings(max_examples=15)
+@settings(max_examples=15, phases=[Phase.generate])  # shrinking takes minutes
 @given(st.lists(any_label, max_size=5, unique_by=lambda label: label.id))
 def test_a_round_trip_loses_nothing_that_the_format_can_hold(labels):
     with TemporaryDirectory() as scratch:
@@ -311,7 +328,7 @@ def test_a_round_trip_loses_nothing_that_the_format_can_hold(labels):
             ("yolo-pose", lambda label: (label.kind, label.points)),
             ("yolo-detect", lambda label: shape(label)[:2]),
         ):
-            export_labels(root / "own", root / to, to, val=0)
+            export_labels(root / "own", root / to, to, val=0, confirmed_only=False)
             [back] = import_labels(root / to, root / "back" / to).labels.values()
             assert list(map(held, back.labels)) == list(map(held, labels))
             [home] = import_labels(root / to, root / "own", replace=True).labels.values()

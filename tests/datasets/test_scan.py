@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 
 from kunugi.cli import app
 from kunugi.datasets.scan.box_file import BoxError, load_box
-from kunugi.datasets.scan.box_format import BoxFile
+from kunugi.datasets.scan.box_format import BoxFile, check_replaceable
 from kunugi.datasets.scan.joints import find_joints
 from kunugi.datasets.scan.notches import Slot
 from kunugi.datasets.scan.scanner import KINDS, MAX_PHOTOS, kind_named, scan_folder, twig_counts
@@ -257,6 +257,16 @@ def test_a_stored_box_opens_however_it_is_saved(stored, encoding):
     assert trunk.outline.bounds == pytest.approx((-20, 0, 20, 120), abs=1)
     assert twig.notches == pytest.approx(np.array([[0, -24, 1.5 * np.pi], [0, 24, 0.5 * np.pi]]), abs=0.5)
     assert lantern.rests[0] == pytest.approx((0, 15), abs=0.5)
+
+
+def test_a_scan_of_the_first_release_opens_and_counts_as_untouched():
+    scan = STORED.with_name("scan-format-1")
+    [twig] = load_box(scan).shapes
+    assert (twig.kind, len(twig.notches), twig.count) == ("twig", 2, 15)
+    assert length(twig) == pytest.approx(
+        json.loads((scan / "box.json").read_text())["pieces"][0]["length_mm"], abs=1.5
+    )
+    check_replaceable(scan)
 
 
 def test_a_correction_takes_effect_and_is_drawn(stored):

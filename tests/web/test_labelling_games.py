@@ -45,7 +45,7 @@ def test_what_is_in_doubt_is_left_out_of_the_loss_until_it_is_answered(tmp_path)
     scored = without(game(), "nest1", maybe)
     folder, message = add_game(scored, tmp_path)
     assert (
-        message == "Added 3 photos with their labels. "
+        message == "Added 3 photos with labels. "
         "Training leaves out what is in doubt: 2 pieces, the supports of 1 piece."
     )
     example, ignored, holders = taught(tmp_path)
@@ -91,7 +91,7 @@ def test_adding_a_changed_game_says_what_was_and_was_not_copied(tmp_path):
     write_labels(mine, read_labels(mine).model_copy(update={"confirmed": True}))
     _, message = add_game(without(game((60, 0, 120)), "leaf6"), tmp_path)
     assert message.startswith(
-        "Added 1 photo with their labels. Brought the labels of 1 photo up to date. "
+        "Added 1 photo with labels. Brought the labels of 1 photo up to date. "
         "Removed 1 photo that the game no longer uses. "
         "Did not copy the game's labels over your own in 1 photo."
     )

@@ -148,7 +148,7 @@ def test_undo_takes_back_what_an_edit_spread_and_reaches_into_other_photos(label
     page, start = labelling, contents(tmp_path)
     turn(page, "c", "000.jpg")
     confirmed = on_disk(page, tmp_path)
-    choose(page, "leaf2")
+    choose(page, "leaf3")
     for _ in range(3):
         page.keyboard.press("ArrowRight")
     nudged = on_disk(page, tmp_path)

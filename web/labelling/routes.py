@@ -66,7 +66,8 @@ def labelling_app(album: Album) -> FastAPI:
 
     @app.get("/api/photos/{number}/image")
     def image(number: int) -> Response:
-        return Response(jpeg_of(load_photo(photo_at(number)).pixels), media_type="image/jpeg")
+        album.labels_of(photo := photo_at(number))  # so that both requests give one reason for a missing file
+        return Response(jpeg_of(load_photo(photo).pixels), media_type="image/jpeg")
 
     @app.get("/api/photos/{number}")
     def labels(number: int) -> Json:
