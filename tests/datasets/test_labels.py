@@ -292,3 +292,9 @@ def test_an_empty_or_missing_folder_is_explained(tmp_path, command):
     for folder in (tmp_path, tmp_path / "missing"):
         outcome = run(*command, folder)
         assert (outcome.exit_code, str(folder) in outcome.stderr) == (1, True)
+
+
+def test_the_manuals_label_file_is_valid(tmp_path):
+    page = (FILES.parents[1] / "docs" / "labelling.md").read_text(encoding="utf-8")
+    write(label_file(tmp_path / "1.jpg"), page.partition("```json")[2].partition("```")[0])
+    assert read_labels(tmp_path / "1.jpg").labels[0].points == TWIG.points
