@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 from playwright.sync_api import sync_playwright
-from serving import PHONE, client_of, table_server
+from serving import PHONE, client_of, download, press, step, table_server
 
 import kunugi
 from kunugi.models import ONNX
@@ -27,7 +27,7 @@ from kunugi.web.site import build
 
 DEMO = sorted((Path(kunugi.__file__).parent / "datasets/demo").glob("*.jpg"))
 HAND = ["Lighting Tree", "Green Tree", "Singing Tree", "Hallowed Tree", "Colossus Tree"]
-PATIENCE = 400_000  # ms; a busy machine is many times slower
+PATIENCE = 240_000  # ms; a busy machine is many times slower
 
 
 class Host(SimpleHTTPRequestHandler):
@@ -93,15 +93,7 @@ def phone(host, rendered, tmp_path_factory):
 
 
 def see(page, text):
-    page.get_by_text(text).first.wait_for()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).first.press("Enter")
-
-
-def step(page, name):
-    page.get_by_role("navigation").get_by_role("link", name=name).press("Enter")
+    page.get_by_text(text).filter(visible=True).first.wait_for()
 
 
 def new_game(page):
@@ -125,9 +117,7 @@ def settle(page, photos):
 
 def saved(page, label):
     step(page, "Keep")
-    with page.expect_download() as started:
-        page.get_by_role("link", name=label).press("Enter")
-    return started.value.path().read_bytes()
+    return download(page, label).path().read_bytes()
 
 
 def saved_game(page):

@@ -45,7 +45,13 @@ def test_a_round_either_way_is_taken_evenly_and_then_complete(rendered, all_roun
 
 def test_standing_still_gives_one_photo(all_round):
     walk = Walk()
-    assert [walk.look(all_round[0]).take for _ in range(3)] == [True, False, False]
+    assert [walk.look(all_round[0]).take for _ in range(20)] == [True] + [False] * 19
+
+
+def test_every_other_side_is_taken_before_long(all_round):
+    for other in all_round[3:10]:
+        walk = Walk(all_round[:1])
+        assert any(walk.look(other).take for _ in range(12))
 
 
 def test_a_walk_goes_on_from_the_photos_that_the_game_has(all_round):

@@ -52,11 +52,11 @@ def check_folder(out: Path) -> None:
         raise InputError(
             f"{out} holds another site, whose index.html would be lost. Give --out a new folder."
         )
-    out.mkdir(parents=True, exist_ok=True)
 
 
 def build_site(out: Path, model: Path) -> int:
     """Write the site with this detector, in place of an earlier one. Gives its bytes. Raises `FetchError`."""
+    out.mkdir(parents=True, exist_ok=True)
     files = _site_files(model)
     listing = out / LISTING
     earlier = listing.read_text(encoding="utf-8") if listing.exists() else ""

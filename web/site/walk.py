@@ -22,6 +22,8 @@ STEP = 50  # degrees from every other photo at which the next is taken, where th
 WIDEST_GAP = 2 * REACH  # degrees between neighbouring photos of a complete round
 OFF_CENTRE = 0.3  # of a narrow gap: how far inside it a photo must be
 SAME_LAYOUT = 0.3  # the usual likeness of views 35 degrees apart; from 60 degrees on it is about 0.2
+# In a crowded tree something is always near, so each frame that is too alike allows a little more.
+LENIENCE, MOST_ALIKE = 0.015, 0.45
 LAYOUT_SLACK = (0.13, 0.25)  # across and down, in spreads of the pieces; a hand's height varies
 LEAST_FIT, LEAST_EXPLAINED = 0.4, 0.15  # for a reconstruction to be trusted, and a camera found by it
 SMALLEST_TREE = 0.2  # photo units
@@ -77,7 +79,7 @@ class Walk:
         self._scene: Reconstruction | None = None
         self._bearings: list[float] = []  # of the photos that could be placed, in the order taken
         self._unplaced = True  # whether a photo without a bearing has come since the last reconstruction
-        self._blurred = 0  # frames in a row
+        self._alike = self._blurred = 0  # frames since the last photo
 
     def look(self, frame: Prediction) -> Guidance:
         if self._unplaced and len(self._taken) >= 3:
@@ -88,12 +90,13 @@ class Walk:
             return self._guidance("")
         bearing = self._locate(frame)
         if not self._is_new(frame, bearing):
+            self._alike += 1
             return self._guidance(self._way_from(bearing))
         asked = min(SHARP, max((one.sharpness for one in self._taken), default=1) - PATIENCE)
         if frame.sharpness < max(asked - PATIENCE * self._blurred, LEAST_SHARPNESS):
             self._blurred += 1
             return self._guidance("Hold still a moment. If it stays blurred, add light.")
-        self._blurred = 0
+        self._alike = self._blurred = 0
         self._taken.append(frame)
         if bearing is None:
             self._unplaced = True
@@ -138,7 +141,8 @@ class Walk:
 
     def _is_new(self, frame: Prediction, bearing: float | None) -> bool:
         if bearing is None:
-            return all(likeness(frame, other) < SAME_LAYOUT for other in self._taken)
+            allowed = min(SAME_LAYOUT + LENIENCE * self._alike, MOST_ALIKE)
+            return all(likeness(frame, other) < allowed for other in self._taken)
         middles, reaches = self._wanted()
         return bool((np.abs(_turn(middles - bearing)) <= reaches).any())
 
