@@ -16,7 +16,7 @@ def stored_as(image: Path) -> tuple[int, Size]:
     """A photo's EXIF orientation, and its size before it is turned. One that cannot be read has neither."""
     try:
         with Image.open(image) as file:
-            orientation = file.getexif().get(ExifTags.Base.Orientation)
+            orientation = file.getexif().get(ExifTags.Base.Orientation, 1)
             return orientation if orientation in range(1, 9) else 1, file.size
     except (OSError, ValueError, SyntaxError):
         return 1, (1, 1)

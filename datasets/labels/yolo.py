@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -23,7 +23,7 @@ class _Names:
     """What the numbers of a line mean."""
 
     classes: dict[int, str]
-    points: dict[int, Sequence[object]] = field(default_factory=dict)  # by class, where they are named
+    points: Mapping[int, Sequence[object]] = field(default_factory=dict)  # by class, where they are named
     point_count: int = len(POINTS)
 
 

@@ -116,7 +116,7 @@ class Album:
                     )
             tree = before | {photo: labels for photo, (_, labels) in changes.items()}
             outcome, faulty = Spread(), []
-            if edited in changes:
+            if edited and edited in changes:
                 outcome = spread(edited, before[edited], tree)
                 earlier = faults_in(before)
                 for photo, faults in faults_in(tree).items():
