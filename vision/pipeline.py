@@ -12,10 +12,11 @@ from .cameras.pinhole import TRUNK_ENDS
 from .detection import layout as at
 from .detection.layout import KINDS
 from .detection.prediction import Array, Prediction
-from .graph.network import load_network
+from .graph.network import GraphNetwork, load_network
 from .graph.tree import GraphPrediction, build_tree, predict_graph
 from .reading import Mark, NoTreeError, Place, Reading, View
 from .reconstruction.incremental import Reconstruction, reconstruct
+from .unseen import with_unseen
 
 
 def reconstruct_scene(predictions: Sequence[Prediction]) -> Reconstruction:
@@ -56,15 +57,16 @@ class Stages:
     reading: Reading
 
 
-def run(predictions: Sequence[Prediction]) -> Stages:
+def run(predictions: Sequence[Prediction], network: GraphNetwork | None = None) -> Stages:
     """Read one tree from the detector's predictions on its photos. Raises `NoTreeError`."""
     with stage("find the cameras and match the pieces"):
         scene = reconstruct_scene(predictions)
     with stage("run the graph network"):
-        graph = predict_graph(scene, load_network())
+        graph = predict_graph(scene, network or load_network())
     with stage("build the tree"):
         tree, doubts, tracks = build_tree(graph)
         places, views = _located(predictions, scene, tracks)
+        doubts = with_unseen(tree, doubts, views)
     warnings = tuple(warnings_on(predictions, scene, views, tree))
     detections = tuple(tuple(prediction.marks()) for prediction in predictions)
     return Stages(scene, graph, tracks, Reading(tree, tuple(views), places, doubts, warnings, detections))

@@ -1,4 +1,4 @@
-"""Readings of a simulated tree beside its ground_truth, for the graph network to learn from."""
+"""Readings of a simulated tree beside its ground truth, for the graph network to learn from."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -7,13 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from ...evaluation.ground_truth import GroundTruth, true_prediction
-from ...evaluation.trials import Trial, predictions_of
+from ...evaluation.metrics import Tallies, score_tallies
+from ...evaluation.trials import Trial
+from ...vision import NoTreeError
 from ...vision.association.tracks import NOTCH, match
 from ...vision.detection import layout as at
 from ...vision.detection.prediction import Array, Prediction
 from ...vision.graph.features import Features
-from ...vision.graph.network import GraphNetwork, sigmoid
+from ...vision.graph.network import GraphNetwork, load_network, sigmoid
 from ...vision.graph.track_features import TrackFeatures
+from ...vision.pipeline import run
 from ...vision.reconstruction.bundle_adjustment import bundle_adjust, upright
 from ...vision.reconstruction.incremental import FINAL_SLACK, Reconstruction, reconstruct
 
@@ -34,7 +37,7 @@ class Case:
 
     @classmethod
     def of(cls, evidence: TrackFeatures, ground_truth: GroundTruth, network: GraphNetwork) -> "Case":
-        features = Features.of(evidence, sigmoid(network.glimpse(evidence.alone)))
+        features = Features.of(evidence, sigmoid(network.prefilter(evidence.alone)))
         misses, swaps = (part[features.kept] for part in ground_truth.misses(evidence.scene, evidence.tracks))
         pieces = misses[features.owners, : len(ground_truth.holders)].argmin(axis=1)
         ends = (features.slots - 1) ^ swaps[features.owners, pieces]
@@ -76,7 +79,7 @@ def reconstructions_of(
     rng = np.random.default_rng([ground_truth.seed, 1])
     yield reconstruct(predictions) if rng.random() < SEARCHED_SHARE else _guided(predictions, ground_truth)
     if rng.random() < FEWER_SHARE:
-        count = rng.choice((1, 2, 3, 4, 5), p=(0.1, 0.1, 0.15, 0.25, 0.4))
+        count = round(rng.triangular(0.5, len(predictions) - 0.5, len(predictions)))
         some = [predictions[photo] for photo in rng.permutation(len(predictions))[:count]]
         yield reconstruct(some) if len(some) < 4 else _guided(some, ground_truth)
     if rng.random() < TRUE_SHARE:
@@ -86,18 +89,18 @@ def reconstructions_of(
 def _evidence_in(folder: Path, ground_truth: GroundTruth) -> list[TrackFeatures]:
     return [
         TrackFeatures(scene)
-        for scene in reconstructions_of(predictions_of(Trial(folder), ground_truth), ground_truth)
+        for scene in reconstructions_of(Trial(folder).predictions(), ground_truth)
         if scene.tracks
     ]
 
 
-def glimpse_of(evidence: TrackFeatures, ground_truth: GroundTruth) -> tuple[Array, Array]:
+def prefilter_rows(evidence: TrackFeatures, ground_truth: GroundTruth) -> tuple[Array, Array]:
     return evidence.alone, ground_truth.misses(evidence.scene, evidence.tracks)[0].min(axis=1) < 1
 
 
-def glimpses_in(folder: Path) -> list[tuple[Array, Array]]:
+def prefilter_rows_in(folder: Path) -> list[tuple[Array, Array]]:
     ground_truth = GroundTruth(folder)
-    return [glimpse_of(evidence, ground_truth) for evidence in _evidence_in(folder, ground_truth)]
+    return [prefilter_rows(evidence, ground_truth) for evidence in _evidence_in(folder, ground_truth)]
 
 
 def cases_in(weights: Mapping[str, Array], folder: Path) -> list[Case]:
@@ -106,3 +109,13 @@ def cases_in(weights: Mapping[str, Array], folder: Path) -> list[Case]:
         Case.of(evidence, ground_truth, GraphNetwork(weights))
         for evidence in _evidence_in(folder, ground_truth)
     ]
+
+
+def compare_on(files: Sequence[Path], folder: Path) -> list[Tallies]:
+    """The score of one set with each file's network."""
+    predictions, truth = Trial(folder).predictions(), GroundTruth(folder).tree
+    try:
+        readings = [run(predictions, load_network(file)).reading for file in files]
+    except NoTreeError:
+        return [score_tallies(truth, None) for _ in files]
+    return [score_tallies(truth, reading.tree, reading.doubts) for reading in readings]

@@ -1,4 +1,4 @@
-"""Fit the graph network, on simulated trees whose ground_truth are known."""
+"""Fit the graph network, on simulated trees whose ground truth is known."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -14,7 +14,7 @@ from ...vision.association.tracks import NOTCH
 from ...vision.detection.prediction import Array
 from ...vision.graph.features import Features
 from ...vision.graph.network import IMPOSSIBLE, GraphNetwork, Logits
-from ..detector.optimiser import orthogonalised
+from ..detector.optimizer import orthogonalised
 from .cases import Case
 
 CASES_A_STEP = 4
@@ -22,7 +22,7 @@ RATE, DECAY, DROPOUT = 0.004, 1.0, 0.1
 DROPOUT_SHARE = 0.8  # of the steps; the rest, without it, set the probabilities right
 NOISE = 0.3  # on the evidence, in its own spreads, so that trees are not learnt by heart
 PREFERENCE = 0.3  # for the track that the graph network believes, when several could stand for one piece
-# The layers that take raw evidence, and the part of a features that each takes.
+# The layers that take raw evidence, and the part of `Features` that each takes.
 _INPUTS = {
     "tracks": "tracks",
     "tracks.photo": "tracks_by_photo",
@@ -43,7 +43,7 @@ class Trainer(GraphNetwork):
 
     @classmethod
     def after(cls, network: GraphNetwork, cases: Sequence[Case]) -> "Trainer":
-        """One that starts with whatever layers `judge` has, other than its glimpse."""
+        """One that starts with whatever layers `network` has, other than its prefilter."""
         weights = {name: torch.tensor(one) for name, one in network.weights.items() if "glimpse" not in name}
         trainer = cls(weights)
         for name, part in _INPUTS.items():
@@ -89,7 +89,7 @@ class Trainer(GraphNetwork):
 
 
 def _descend(
-    weights: Mapping[str, Tensor], loss: Callable[[int], Tensor], steps: int, pace: float = 1
+    weights: Mapping[str, Tensor], loss: Callable[[int], Tensor], steps: int, rate_scale: float = 1
 ) -> Iterator[float]:
     """Muon for the hidden matrices and Adam for the rest. Yields each step's loss."""
     loss(0)  # makes the layers
@@ -98,7 +98,7 @@ def _descend(
         [one for one in weights.values() if one not in momenta], betas=(0.9, 0.98), fused=True
     )
     for step in range(steps):
-        rate = pace * RATE * min((step + 1) / 30, 1, (1 - step / steps) / 0.7)
+        rate = rate_scale * RATE * min((step + 1) / 30, 1, (1 - step / steps) / 0.7)
         (value := loss(step)).backward()
         adam.param_groups[0]["lr"] = rate
         adam.step()
@@ -112,16 +112,16 @@ def _descend(
         yield value.item()
 
 
-def fit_glimpse(glimpses: Sequence[tuple[Array, Array]], steps: int = 2000) -> GraphNetwork:
-    """Each glimpse is some tracks' own evidence, and whether each lies on a real piece."""
+def fit_prefilter(rows: Sequence[tuple[Array, Array]], steps: int = 2000) -> GraphNetwork:
+    """Each row is some tracks' own evidence, and whether each lies on a real piece."""
     torch.manual_seed(0)
-    alone, real = map(np.concatenate, zip(*glimpses, strict=True))
+    alone, real = map(np.concatenate, zip(*rows, strict=True))
     trainer, inputs, wanted = Trainer(), torch.tensor(alone), torch.tensor(real).float()
     trainer.standardise("glimpse.1", [alone])
 
     def loss(_: int) -> Tensor:
         batch = torch.randint(len(inputs), (256,))
-        return binary_cross_entropy_with_logits(trainer.glimpse(inputs[batch].float()), wanted[batch])
+        return binary_cross_entropy_with_logits(trainer.prefilter(inputs[batch].float()), wanted[batch])
 
     list(_descend(trainer.weights, loss, steps))
     return trainer.finished()
@@ -169,9 +169,9 @@ def case_losses(trainer: Trainer, case: Case) -> list[Logits]:
 
 
 def fit(
-    trainer: Trainer, cases: Sequence[Case], steps: int, pace: float = 1, seed: int = 0
+    trainer: Trainer, cases: Sequence[Case], steps: int, rate_scale: float = 1, seed: int = 0
 ) -> Iterator[float]:
-    """Yields each step's loss. `pace` is a share of the full learning rate."""
+    """Yields each step's loss. `rate_scale` is a share of the full learning rate."""
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
 
@@ -185,4 +185,4 @@ def fit(
             total = total + last + sum(earlier) * 0.2
         return total / CASES_A_STEP
 
-    return _descend(trainer.weights, loss, steps, pace)
+    return _descend(trainer.weights, loss, steps, rate_scale)

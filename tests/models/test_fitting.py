@@ -8,8 +8,8 @@ import torch
 
 from kunugi.evaluation.ground_truth import GroundTruth, identify, true_prediction
 from kunugi.models.detector.winograd import use_winograd
-from kunugi.models.graph.cases import Case, glimpse_of, reconstructions_of
-from kunugi.models.graph.trainer import Trainer, fit, fit_glimpse
+from kunugi.models.graph.cases import Case, prefilter_rows, reconstructions_of
+from kunugi.models.graph.trainer import Trainer, fit, fit_prefilter
 from kunugi.vision.graph.features import Features
 from kunugi.vision.graph.network import GraphNetwork, load_network, save_network, sigmoid
 from kunugi.vision.graph.track_features import TrackFeatures
@@ -61,7 +61,7 @@ def read(rendered):
 
 def test_fitting_can_go_on_from_the_shipped_judge(read):
     shipped = load_network()
-    features = Features.of(read[0], sigmoid(shipped.glimpse(read[0].alone)))
+    features = Features.of(read[0], sigmoid(shipped.prefilter(read[0].alone)))
     again = Trainer.after(shipped, [Case.of(*read, shipped)]).finished()
     assert again.forward(features)[-1].presence == pytest.approx(
         shipped.forward(features)[-1].presence, abs=0.01
@@ -69,12 +69,12 @@ def test_fitting_can_go_on_from_the_shipped_judge(read):
 
 
 def test_a_new_judge_learns_a_tree_and_keeps_it_when_saved(read, tmp_path):
-    glimpse = fit_glimpse([glimpse_of(*read)], steps=60)
-    case = Case.of(*read, glimpse)
-    trainer = Trainer.after(glimpse, [case])
+    prefilter = fit_prefilter([prefilter_rows(*read)], steps=60)
+    case = Case.of(*read, prefilter)
+    trainer = Trainer.after(prefilter, [case])
     first, *_, last = fit(trainer, [case], 60)
     assert last < first / 3
-    save_network(GraphNetwork({**glimpse.weights, **trainer.finished().weights}), tmp_path / "network.npz")
+    save_network(GraphNetwork({**prefilter.weights, **trainer.finished().weights}), tmp_path / "network.npz")
     presence = load_network(tmp_path / "network.npz").forward(case.features)[-1].presence
     real = identify(case.misses, sigmoid(presence)) >= 0
     assert presence[real].mean() > presence[~real].mean() + 2

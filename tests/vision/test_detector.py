@@ -14,8 +14,9 @@ from typer.testing import CliRunner
 
 from kunugi.cli import app
 from kunugi.datasets.simulator.synth import Recipe, synthesise
-from kunugi.evaluation.metrics import figures, score_tallies
-from kunugi.scoring import Tree, load_tree
+from kunugi.evaluation.figures import figures
+from kunugi.evaluation.metrics import score_tallies
+from kunugi.scoring import Tree, load_tree, score
 from kunugi.vision.inputs.images import load_photo
 
 DEMO = Path(__file__).parents[2] / "datasets" / "demo"
@@ -57,7 +58,8 @@ def test_the_demo_is_read_well_from_any_folder_without_pytorch(tmp_path):
     result = json.loads(output.stdout)
     measured = figures(score_tallies(load_tree(DEMO / "truth.json"), Tree.from_json(result["tree"])))["score"]
     assert measured["miscounted"] <= 0.12 and measured["conditions_right"] >= 0.9
-    assert result["total_range"][0] <= result["total"] <= result["total_range"][1]
+    true_total = score(load_tree(DEMO / "truth.json"), [card["id"] for card in result["cards"]]).total
+    assert result["total_range"][0] <= true_total <= result["total_range"][1]
 
 
 def test_sideways_photos_with_their_exif_flag_give_the_same_tree(clean, tmp_path):

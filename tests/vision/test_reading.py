@@ -4,16 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from kunugi.evaluation.figures import figures
 from kunugi.evaluation.ground_truth import GroundTruth, true_prediction
-from kunugi.evaluation.metrics import figures, geometry_tallies, reprojection_tallies, score_tallies
-from kunugi.scoring import Piece, Tree, score
-from kunugi.scoring.edits import apply_answer
+from kunugi.evaluation.metrics import reprojection_tallies
+from kunugi.evaluation.trials import Trial
+from kunugi.scoring import Piece, score
+from kunugi.scoring.answers import answer
 from kunugi.vision.advice import LEAST_FIT
-from kunugi.vision.cameras.pinhole import TRUNK_ENDS, facing_trunk, fundamental_matrix
+from kunugi.vision.cameras.pinhole import TRUNK_ENDS, fundamental_matrix
 from kunugi.vision.cameras.three_views import _gap_forms
+from kunugi.vision.cameras.trunk import facing_trunk
 from kunugi.vision.detection.layout import FOOT, TRUNK
 from kunugi.vision.graph.network import load_network
 from kunugi.vision.graph.rivals import leaders
@@ -64,12 +67,10 @@ def test_a_camera_facing_the_trunk_sees_its_ends_where_they_were_found(lean, foo
 @pytest.mark.parametrize("step", [1, 2, 3])
 def test_cameras_pieces_and_supports_are_recovered(rendered, step):
     for folder in rendered:
-        ground_truth, scene = GroundTruth(folder), reconstruct_scene(predictions(folder, step))
-        tree, _, named = build_tree(graph_prediction := predict_graph(scene, load_network()))
-        tallies = geometry_tallies(ground_truth, scene, graph_prediction.tracks, tree, named)
-        assert tallies["cameras right"] == len(scene.predictions) >= 12 // step - 1
-        assert tallies["real"] >= 0.9 * max(len(ground_truth.tree.pieces), len(tree.pieces))
-        assert tallies["supports right"] >= 0.85 * tallies["real"]
+        measured = figures(Trial(folder, player=False).tallies(predictions(folder, step)))
+        assert measured["cameras"]["within_3_degrees"] == measured["cameras"]["used"] >= 1 - step / 12
+        assert min(measured["matching"].values()) >= 0.9
+        assert measured["supports"]["right"] >= 0.85
 
 
 def test_three_photos_a_third_of_the_way_apart_are_joined(rendered):
@@ -87,7 +88,7 @@ def test_three_photos_that_each_miss_some_pieces_are_joined_and_trusted(rendered
         scores = prediction.maps.scores.copy()
         found = prediction.detections
         for label, row, column, _ in zip(found.labels, *prediction.maps.cells(found.points), strict=True):
-            if rng.random() < 0.6 and label not in (TRUNK, FOOT):
+            if rng.random() < 0.65 and label not in (TRUNK, FOOT):
                 scores[max(row - 3, 0) : row + 4, max(column - 3, 0) : column + 4, label] = 0
         patchy.append(replace(prediction, maps=replace(prediction.maps, scores=scores)))
     scene = reconstruct_scene(patchy)
@@ -113,6 +114,11 @@ def test_three_rays_leave_no_gaps_just_when_they_meet(offset, elevation, second,
     assert meeting == pytest.approx([0, 0, 0, 0], abs=1e-4)
     assert missing[:2] == pytest.approx([0, 0], abs=1e-4)
     assert abs(missing[3]) > 1e-3
+
+
+@pytest.mark.parametrize("stated", [0.45, 1.7, 1e-3])
+def test_a_wrong_focal_length_changes_nothing(six, stated):
+    assert read_tree([replace(one, focal=stated) for one in six]).tree == read_tree(six).tree
 
 
 def test_the_order_of_the_photos_changes_nothing(six):
@@ -159,7 +165,7 @@ def test_nothing_seen_is_no_tree(six):
 
 @settings(max_examples=25)
 @given(st.integers(0, 2**32), st.floats(0.1, 30))
-def test_any_verdict_gives_a_legal_tree_and_sound_doubts(graph_prediction, seed, spread):
+def test_any_prediction_gives_a_legal_tree_and_sound_doubts(graph_prediction, seed, spread):
     rng = np.random.default_rng(seed)
     probabilities = rng.random(len(graph_prediction.probabilities)) ** rng.uniform(0, 20)
     points = np.array([track.points for track in graph_prediction.tracks]) * rng.uniform(0.5, 10)
@@ -191,8 +197,8 @@ def test_a_doubted_twig_is_offered_as_the_holder_of_what_rests_on_it(graph_predi
     twig, lacking = names[tracks[held.id]], names[graph_prediction.tracks[holder]]
     assert lacking not in {piece.id for piece in faint.pieces}
     [doubt] = [doubt for doubt in doubts if (doubt.topic, doubt.piece) == ("support", twig)]
-    answer = [option.on for option in doubt.options].index((lacking,))
-    mended, _ = apply_answer(faint, doubts, f"support:{twig}", answer)
+    choice = [option.on for option in doubt.options].index((lacking,))
+    mended, _, _ = answer(faint, doubts, {}, doubt.id, choice)
     assert Piece(twig, "twig", (lacking,)) in mended.pieces
 
 
@@ -201,24 +207,6 @@ def test_readings_that_share_one_pieces_chance_become_one_piece():
     points, kinds = np.array([twig, twig + 0.05, twig + 2, twig - 0.05]), np.array([0, 0, 0, 1])
     assert leaders(kinds, points, np.array([0.4, 0.5, 0.1, 0.1])).tolist() == [1, 1, 2, 3]
     assert leaders(kinds, points, np.array([0.9, 0.95, 0.1, 0.1])).tolist() == [0, 1, 2, 3]
-
-
-def test_accuracy_is_counted_as_the_manual_defines_it():
-    twig, leaf = Piece("t", "twig", ("trunk",)), Piece("l", "leaf", ("trunk",))
-    truth = Tree((twig, leaf), free_trunk_notches=1)
-    assert figures(score_tallies(truth, Tree((twig,), free_trunk_notches=1)))["score"] == {
-        "sets_scored": 1,
-        "miscounted": 0.5,
-        "conditions_right": round(29 / 30, 4),
-        "games_wholly_right": 0.5,  # the hands without Green Tree
-    }
-    assert figures(score_tallies(truth, Tree((twig, leaf))))["score"]["conditions_right"] == round(29 / 30, 4)
-    assert figures(score_tallies(truth, None))["score"] == {
-        "sets_scored": 0,
-        "miscounted": 1,
-        "conditions_right": 0,
-        "games_wholly_right": 0,
-    }
 
 
 def test_detections_are_measured_against_the_reading_where_there_are_no_labels(six, graph_prediction):
@@ -242,8 +230,8 @@ def test_photos_that_show_almost_nothing_are_read_without_a_fault(six, seed, cou
         kept = (rng.random(scores.shape[2]) < share) & (rng.random((len(scores), 1, 1)) < share)
         starved.append(replace(prediction, maps=replace(prediction.maps, scores=scores * kept)))
     starved = [prediction for prediction in starved if len(prediction.detections.labels)]
-    if starved and (scene := reconstruct(starved)).tracks:
-        tree, doubts, tracks = build_tree(predict_graph(scene, load_network()))
-        assert np.isfinite([track.points for track in tracks.values()]).all()
-        assert np.isfinite([option.chance for doubt in doubts for option in doubt.options]).all()
-        assert set(tracks) >= {piece.id for piece in tree.pieces}
+    assume(starved and (scene := reconstruct(starved)).tracks)
+    tree, doubts, tracks = build_tree(predict_graph(scene, load_network()))
+    assert np.isfinite([track.points for track in tracks.values()]).all()
+    assert np.isfinite([option.chance for doubt in doubts for option in doubt.options]).all()
+    assert set(tracks) >= {piece.id for piece in tree.pieces}

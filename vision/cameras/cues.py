@@ -6,10 +6,14 @@ import numpy as np
 
 from ..detection import layout as at
 from ..detection.prediction import Array, Prediction
-from .pinhole import trunk_ends
+from .trunk import trunk_ends
 
 LEAST_SCORE = 0.14
 MOST_OF_A_CLASS = 12
+FULL_SCORE = 0.6  # at which a cue has its full weight
+ERROR_SHARE = 0.7  # of a keypoint's expected error that falls along one axis
+NO_SECOND_POINT = 50  # pixels of error, so that a cue's repeated point says nothing
+REACH_SHARE = 0.55  # of the tree's size, from its foot to its crown
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +40,21 @@ class Cues:
         which = np.where(labels[:, None] <= at.TRUNK, (at.CENTRE, at.FIRST_END), (at.POINT, at.OWNER))
         lone = np.isin(labels, (at.NEST, at.SHIMENAWA, at.FREE_NOTCH))
         which[lone, 1] = which[lone, 0]
-        points, errors = found.keypoints[kept[:, None], which], found.errors[kept[:, None], which] * 0.7
-        errors[lone, 1] = 50
+        points, errors = (
+            found.keypoints[kept[:, None], which],
+            found.errors[kept[:, None], which] * ERROR_SHARE,
+        )
+        errors[lone, 1] = NO_SECOND_POINT
         homogeneous = np.concatenate([points, np.ones((len(kept), 2, 1))], axis=2)
         foot, top = trunk_ends(prediction)[0]
-        axis, reach = (top - foot) / np.linalg.norm(top - foot), at.TREE_SIZE * 0.55 * prediction.maps.pixel
+        axis, reach = (
+            (top - foot) / np.linalg.norm(top - foot),
+            at.TREE_SIZE * REACH_SHARE * prediction.maps.pixel,
+        )
         sideways = (points[:, 0] - foot) @ (-axis[1], axis[0]) / reach
         return cls(
             labels,
-            np.minimum(found.scores[kept] / 0.6, 1),
+            np.minimum(found.scores[kept] / FULL_SCORE, 1),
             homogeneous,
             errors * prediction.maps.pixel,
             sideways,

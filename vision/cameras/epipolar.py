@@ -1,4 +1,4 @@
-"""Cameras for a set of photos: rough poses from the search, polished until like detections agree."""
+"""Refine voted poses by their epipolar residuals, with soft matches in place of known correspondences."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -7,12 +7,18 @@ import numpy as np
 
 from ..detection.prediction import Array, Prediction, usual_pixel
 from .cues import Cues
-from .pinhole import TRUNK_ENDS, USUAL_FOCAL, Cameras, facing_trunk, fundamental_matrix, trunk_ends
+from .focal import FOCAL_SPREAD, Focals
+from .pinhole import TRUNK_ENDS, Cameras, fundamental_matrix
 from .three_views import ThreeViews
+from .trunk import facing_trunk, trunk_ends
 from .voting import ELEVATIONS, likely_poses, plausible_triangles
 
 POLISH_SLACKS = (8, 6, 5, 4, 3, 2)
-FOCAL_SPREAD, STATED_FOCAL_SPREAD = 0.2, 0.02  # how far a guessed and an EXIF focal length may be out
+UNCONFIRMED_SHARE = 0.25  # of its belief, for a pairing whose second points disagree
+SECOND_WEIGHT = 0.6  # of a second point's residual against the main one's
+LEAST_BELIEF = 0.03  # of a pairing that moves the cameras
+NO_MATCH = 0.1  # the belief that a cue has no partner, against which its pairings compete
+DAMPING = 30  # Levenberg's, on each step
 
 
 class _Pairings:
@@ -35,7 +41,7 @@ class _Pairings:
         # Pairings that compete for one cue share a number.
         self.rivals = [self.pair * starts[-1] + cue for cue in (one, other)]
 
-    def gaps(self, matrices: Array, which: Array | slice = slice(None)) -> Array:
+    def sampson(self, matrices: Array, which: Array | slice = slice(None)) -> Array:
         """(..., pairings, 2) Sampson distances, given (..., photo pairs, 3, 3) fundamental matrices."""
         first, second, matrix = self.first[which], self.second[which], matrices[..., self.pair[which], :, :]
         forth, back = first @ np.swapaxes(matrix, -1, -2), second @ matrix
@@ -44,24 +50,22 @@ class _Pairings:
 
 
 def _agreement(first: Array, second: Array) -> Array:
-    """From two squared, normalised gaps: the main point must fit, and the second helps."""
-    return np.exp(-0.5 * first) * (0.25 + 0.75 / (1 + 0.5 * second * (1 + 0.25 * second)))
-
-
-def focal_spread(predictions: Sequence[Prediction]) -> float:
-    return STATED_FOCAL_SPREAD if all(prediction.focal for prediction in predictions) else FOCAL_SPREAD
+    """From two squared, normalised Sampson distances: the main point must fit, and the second helps."""
+    return np.exp(-0.5 * first) * (
+        UNCONFIRMED_SHARE + (1 - UNCONFIRMED_SHARE) / (1 + 0.5 * second * (1 + 0.25 * second))
+    )
 
 
 class EpipolarSearch:
     """The search for the cameras of two or more photos."""
 
-    def __init__(self, predictions: Sequence[Prediction]) -> None:
+    def __init__(self, predictions: Sequence[Prediction], focals: Focals) -> None:
         self._pixel = usual_pixel(predictions)
         self._cues = [Cues.of(prediction) for prediction in predictions]
         self._pairings = _Pairings(self._cues)
         self._ends, errors = map(np.array, zip(*map(trunk_ends, predictions), strict=True))
-        self._end_errors, self._focal_spread = errors * self._pixel, focal_spread(predictions)
-        self._focals = [prediction.focal or USUAL_FOCAL for prediction in predictions]
+        self._end_errors = errors * self._pixel
+        self._focals = [focals[prediction] for prediction in predictions]
         self._upright = Cameras.stack(
             [
                 facing_trunk(ends, focal, ELEVATIONS)
@@ -81,41 +85,43 @@ class EpipolarSearch:
             yield cameras
 
     def _matches(self, cameras: Cameras, slack: float) -> tuple[Array, Array]:
-        """How far to believe each pairing, and the variance of its gaps."""
+        """How far to believe each pairing, and the variance of its Sampson distances."""
         pairings = self._pairings
         variances = pairings.variances + (slack * self._pixel) ** 2
         squares = (
-            pairings.gaps(fundamental_matrix(cameras[pairings.photos[:, 0]], cameras[pairings.photos[:, 1]]))
+            pairings.sampson(
+                fundamental_matrix(cameras[pairings.photos[:, 0]], cameras[pairings.photos[:, 1]])
+            )
             ** 2
             / variances
         )
         belief = _agreement(*squares.T) * pairings.weights
         crowding = np.maximum(*(np.bincount(rivals, belief)[rivals] for rivals in pairings.rivals))
-        return belief * belief / (crowding + 0.1), variances
+        return belief * belief / (crowding + NO_MATCH), variances
 
     def _polished(self, cameras: Cameras, slack: float) -> Cameras:
-        """One Gauss-Newton step on the gaps of the believable pairings."""
+        """One Gauss-Newton step on the Sampson distances of the believable pairings."""
         pairings, count, nudge = self._pairings, len(cameras), 1e-5
         belief, variances = self._matches(cameras, slack)
-        used = np.flatnonzero(belief > 0.03)
+        used = np.flatnonzero(belief > LEAST_BELIEF)
         nudged = cameras[None].moved(
             np.vstack([np.zeros(7), np.eye(7) * nudge])[:, None] * np.ones((count, 1))
         )
         # As it stands; each of the first camera's six steps; each of the second's; the zoom of both.
         first, second = np.r_[0:7, [0] * 6, 7][:, None], np.r_[[0] * 7, 1:8][:, None]
-        gaps = pairings.gaps(
+        sampson = pairings.sampson(
             fundamental_matrix(nudged[first, pairings.photos[:, 0]], nudged[second, pairings.photos[:, 1]]),
             used,
         )
-        gaps *= np.sqrt(belief[used, None] / (variances[used] + gaps[0] ** 2 / 4)) * (1, 0.6)
+        sampson *= np.sqrt(belief[used, None] / (variances[used] + sampson[0] ** 2 / 4)) * (1, SECOND_WEIGHT)
         columns = np.c_[
             (pairings.photos[pairings.pair[used], :, None] * 6 + np.arange(6)).reshape(-1, 12),
             np.full(len(used), 6 * count),
         ]
         jacobian: Array = np.zeros((len(used), 6 * count + 1, 2))
-        jacobian[np.arange(len(used))[:, None], columns] = np.swapaxes(gaps[1:] - gaps[0], 0, 1) / nudge
+        jacobian[np.arange(len(used))[:, None], columns] = np.swapaxes(sampson[1:] - sampson[0], 0, 1) / nudge
         jacobian = np.swapaxes(jacobian, 1, 2).reshape(-1, 6 * count + 1)
-        normal, pull = jacobian.T @ jacobian * 0.5, jacobian.T @ gaps[0].ravel()
+        normal, gradient = jacobian.T @ jacobian * 0.5, jacobian.T @ sampson[0].ravel()
         # The trunk's ends hold the world in place.
         residuals = (nudged.project(TRUNK_ENDS) - self._ends) / self._end_errors[..., None]
         residuals = (
@@ -127,8 +133,8 @@ class EpipolarSearch:
                 (residuals[1:, photo] - residuals[0, photo]) / nudge,
             )
             normal[np.ix_(own, own)] += slope @ slope.T
-            pull[own] += slope @ residuals[0, photo]
-        normal[-1, -1] += self._focal_spread**-2
-        pull[-1] += np.log(cameras.focals[0] / self._focals[0]) * self._focal_spread**-2
-        step = -np.linalg.solve(normal + 30 * np.eye(len(pull)), pull)
+            gradient[own] += slope @ residuals[0, photo]
+        normal[-1, -1] += FOCAL_SPREAD**-2
+        gradient[-1] += np.log(cameras.focals[0] / self._focals[0]) * FOCAL_SPREAD**-2
+        step = -np.linalg.solve(normal + DAMPING * np.eye(len(gradient)), gradient)
         return cameras.moved(np.c_[step[:-1].reshape(count, 6), np.full(count, step[-1])])

@@ -1,4 +1,4 @@
-"""Polish and rank many rough arrangements of three photos at once, by the cues that meet in all three.
+"""Polish and rank many rough arrangements of three photos at once, by the trifocal constraint.
 
 Pairs of photos alone agree with too many wrong poses. Three rays through one point meet in pairs, and
 their shadows on the table cross at one spot. All four gaps are linear in the products of the three
@@ -17,10 +17,13 @@ MOST_TRIPLES = 2500  # the strongest are kept
 USED_TRIPLES = 40  # the most believable, which move an arrangement
 LONE_SHARE = 0.4  # of its weight, for a cue with no second point to bear it out
 # At each step: how many pixels the arrangements may be out, and how many of them go on.
-HEATS = ((14, 300), (12, 300), (10, 100), (8, 100), (6, 50), (5, 50), (4, 30), (3, 30), (3, 30))
+SCHEDULE = ((14, 300), (12, 300), (10, 100), (8, 100), (6, 50), (5, 50), (4, 30), (3, 30), (3, 30))
 AT_ONCE = 50  # arrangements, so that their gaps stay in the processor's cache
 DAMPING, OVERSHOOT = 60, 1.3  # of each step; beliefs follow the cameras, so a plain step falls short
 ALIKE = 0.04  # two arrangements whose rotations differ by less are one
+UNCONFIRMED_SHARE = 0.2  # of its belief, for a triple whose second points disagree
+NO_MATCH = 0.2  # the belief that a cue is in no triple, against which its triples compete
+WEIGHT_POWER = 0.6  # evens out the weights, so that faint triples count too
 
 
 def _gap_forms(cameras: Cameras) -> Array:
@@ -60,7 +63,7 @@ class ThreeViews:
         self._products = np.einsum("tpa,tpb,tpc->pabct", *points).reshape(2, 27, -1).astype("f4")
         self._variances = np.square(errors).mean(axis=0).T.astype("f4")
         lone = (points[0, :, 0] == points[0, :, 1]).all(axis=1)
-        self._weights = (weights[kept] * np.where(lone, LONE_SHARE, 1)).astype("f4") ** 0.6
+        self._weights = (weights[kept] * np.where(lone, LONE_SHARE, 1)).astype("f4") ** WEIGHT_POWER
         self._members = np.hstack([np.eye(len(some.labels), dtype="f4")[own] for some, own in chosen])
         # How the products change with each of the six coordinates, in the middle of the cues.
         middles, coordinates = np.tile(points[:, :, 0].mean(axis=1), (6, 1, 1)), np.arange(6)
@@ -78,8 +81,12 @@ class ThreeViews:
         for some in np.split(forms, range(AT_ONCE, len(forms), AT_ONCE)):
             gaps = (some.reshape(-1, 27) @ self._products).reshape(2, len(some), 4, -1)
             main, other = np.einsum("pagt,pagt->pat", gaps, gaps) / (4 * variances[:, None])
-            belief = self._weights / (1 + main * main) * (0.2 + 0.8 / (1 + other * other))
-            beliefs.append(belief * belief / (belief @ self._members @ self._members.T / 3 + 0.2))
+            belief = (
+                self._weights
+                / (1 + main * main)
+                * (UNCONFIRMED_SHARE + (1 - UNCONFIRMED_SHARE) / (1 + other * other))
+            )
+            beliefs.append(belief * belief / (belief @ self._members @ self._members.T / 3 + NO_MATCH))
         return np.vstack(beliefs)
 
     def _polished(self, cameras: Cameras, beliefs: Array, variances: Array) -> Cameras:
@@ -104,7 +111,7 @@ class ThreeViews:
 
     def best(self, cameras: Cameras) -> Iterator[Cameras]:
         """From (arrangements, 3) rough cameras: the better ones, polished, the best first."""
-        for slack, left in HEATS:
+        for slack, left in SCHEDULE:
             variances = self._variances + np.float32(slack * self._pixel) ** 2
             beliefs = self._beliefs(cameras, variances)
             kept = np.argsort(-beliefs.sum(axis=1), kind="stable")[:left]

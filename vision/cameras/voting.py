@@ -1,4 +1,4 @@
-"""Search for where round the tree each photo was taken, by how well like detections agree between photos.
+"""Hough voting for where each photo was taken, by the epipolar constraint on like detections.
 
 Thin pieces look too different from the next side for feature matching. But the trunk's foot and its
 direction fix a camera except for its elevation, its bearing and its distance, and those can be searched.
@@ -27,6 +27,19 @@ NEAREST, WELL_APART = 18, 48  # degrees between cameras: their vote counts for n
 LEAST_WORTH = 0.12  # of a pairing's weight; fainter ones cost time and add noise
 # What an unusual pair of poses loses, in spreads of the vote.
 UNLIKE_DISTANCE, UNLIKE_HEIGHT, SAME_SIDE = 0.3, 0.15, 0.5
+USUAL_HEIGHT_CHANGE, SAME_SIDE_SHARPNESS = 14, 12  # degrees; and the concentration of a von Mises bump
+RATIO_RANGE = (0.3, 3)  # of two cameras' distances
+RATIO_ERROR, VAGUE_RATIO, VAGUE_SHARE = (
+    0.02,
+    0.12,
+    0.6,
+)  # in logs: the least error; one so large counts for less
+UNCONFIRMED_SHARE = 0.25  # of its vote, for a pairing whose second points disagree
+RIVALS_FLOOR = 3  # added to a class's count, by which its pairings' votes are shared
+BACKGROUND_SHARE = 0.9  # of the smoothed vote that is taken off its peaks
+START_NOISE = 0.5  # in spreads of the vote, so that the starts differ
+ALIKE_STEPS = 2  # of bearing; arrangements that differ by no more are one
+FURTHEST_STEPS = 14  # of distance, that one photo may lie from the others
 
 
 def _within_crown(one: Array, other: Array) -> Array:
@@ -60,15 +73,24 @@ def _votes(first: Cues, second: Cues, here: Cameras, there: Cameras) -> Array:
     for point in (0, 1):
         products = (rays[0][:, point, :, None] * rays[1][:, point, None]).reshape(len(one), 9).T.astype("f4")
         ratios.append(
-            np.log(np.clip((forms[0] @ products) / (forms[1] @ products + np.float32(1e-9)), 0.3, 3))
+            np.log(np.clip((forms[0] @ products) / (forms[1] @ products + np.float32(1e-9)), *RATIO_RANGE))
         )
-    spread = (np.hypot(first.errors[one, 1], second.errors[other, 1]) / first.reach + 0.02).astype("f4")
+    spread = (np.hypot(first.errors[one, 1], second.errors[other, 1]) / first.reach + RATIO_ERROR).astype(
+        "f4"
+    )
     rivals = (
         np.bincount(first.labels, first.weights)[first.labels[one]]
         + np.bincount(second.labels, second.weights)[second.labels[other]]
     )
-    worth = first.weights[one] * second.weights[other] / (rivals + 3) ** 0.5 * np.where(spread > 0.12, 0.6, 1)
-    weights = (0.25 + 0.75 / (1 + np.square((ratios[0] - ratios[1]) / spread))) * worth.astype("f4")
+    worth = (
+        first.weights[one]
+        * second.weights[other]
+        / (rivals + RIVALS_FLOOR) ** 0.5
+        * np.where(spread > VAGUE_RATIO, VAGUE_SHARE, 1)
+    )
+    weights = (
+        UNCONFIRMED_SHARE + (1 - UNCONFIRMED_SHARE) / (1 + np.square((ratios[0] - ratios[1]) / spread))
+    ) * worth.astype("f4")
     weights = (
         weights.reshape(len(ELEVATIONS) ** 2, len(BEARINGS), len(one))
         * _within_crown(first.sideways[one], second.sideways[other])
@@ -87,9 +109,9 @@ def _votes(first: Cues, second: Cues, here: Cameras, there: Cameras) -> Array:
         votes @ filter_matrix(gaussian_kernel(blur), width - 2)[:, 3:-3]
         for blur in (PEAK_WIDTH, BACKGROUND_WIDTH)
     )
-    contrast = ((peaks - 0.9 * background) / (background + background.mean() + 1e-6) ** 0.5).reshape(
-        *shape, -1
-    )
+    contrast = (
+        (peaks - BACKGROUND_SHARE * background) / (background + background.mean() + 1e-6) ** 0.5
+    ).reshape(*shape, -1)
     # From nearly one spot all rays meet at a ratio of 1, whatever they show.
     cosines = (
         (here.eyes * there.eyes).sum(axis=-1)
@@ -103,9 +125,10 @@ def _votes(first: Cues, second: Cues, here: Cameras, there: Cameras) -> Array:
     unusual = UNLIKE_DISTANCE * np.linspace(-2, 2, contrast.shape[-1]) ** 2
     unusual = (
         unusual
-        + UNLIKE_HEIGHT * np.square(np.degrees(ELEVATIONS[:, None] - ELEVATIONS) / 14)[..., None, None]
+        + UNLIKE_HEIGHT
+        * np.square(np.degrees(ELEVATIONS[:, None] - ELEVATIONS) / USUAL_HEIGHT_CHANGE)[..., None, None]
     )
-    unusual = unusual + SAME_SIDE * np.exp((np.cos(BEARINGS) - 1) * 12)[:, None]
+    unusual = unusual + SAME_SIDE * np.exp((np.cos(BEARINGS) - 1) * SAME_SIDE_SHARPNESS)[:, None]
     return (contrast - unusual * contrast.std()).astype("f4")
 
 
@@ -118,7 +141,7 @@ def _arrangements(tables: Array) -> Iterator[tuple[Array, Array]]:
     )
     # Each start grows from a good pose of two photos: the rest join, and then all settle in turn.
     order = np.argsort(rng.random((STARTS, photos)), axis=1)
-    noise = rng.standard_exponential((STARTS, tables[0, 0].size), "f4") * tables[0, 1].std() * 0.5
+    noise = rng.standard_exponential((STARTS, tables[0, 0].size), "f4") * tables[0, 1].std() * START_NOISE
     seed = (tables[order[:, 0], order[:, 1]].reshape(STARTS, -1) + noise).argmax(axis=1)
     heights, bearings = np.zeros((2, STARTS, photos), int)
     heights[starts, order[:, 0]], heights[starts, order[:, 1]], bearings[starts, order[:, 1]] = (
@@ -148,7 +171,9 @@ def _distinct(bearings: Array, totals: Array) -> Iterator[int]:
     while len(left):
         yield left[0]
         change = bearings[left] - bearings[left[0]]
-        left = left[np.abs((change - change[:, :1] + steps // 2) % steps - steps // 2).max(axis=1) > 2]
+        left = left[
+            np.abs((change - change[:, :1] + steps // 2) % steps - steps // 2).max(axis=1) > ALIKE_STEPS
+        ]
 
 
 def _with_distances(tables: Array, heights: Array, bearings: Array) -> tuple[Array, float]:
@@ -173,7 +198,7 @@ def _with_distances(tables: Array, heights: Array, bearings: Array) -> tuple[Arr
         key=total,
     )
     for photo in np.tile(everyone, 2):
-        choices = np.arange(-14, 15) + round(distances.mean())
+        choices = np.arange(-FURTHEST_STEPS, FURTHEST_STEPS + 1) + round(distances.mean())
         votes = sum(
             np.roll(tables[other, photo, heights[other]], bearings[other], axis=1)[
                 ..., (choices - distances[other]).clip(-middle, middle) + middle

@@ -13,8 +13,10 @@ from ...models import ONNX
 from ...system.cpu import cores
 from ..inputs.paths import InputError
 from ..inputs.photo import Photo
+from .layout import CLASSES
 from .passes import passes
 from .prediction import Array, Prediction
+from .tiling import tiled
 
 MODEL_FORMAT = "1"
 MAX_MODEL_BYTES = 500_000_000
@@ -61,18 +63,30 @@ class Detector:
             raise ModelError(f"The model {self.path} cannot be opened: {error.strerror}. {ADVICE}") from None
         except Exception as error:  # ONNX Runtime's errors have no common base
             raise ModelError(f"{self.path} is not an ONNX model. {ADVICE}") from error
-        stated = self._session.get_modelmeta().custom_metadata_map.get("kunugi_format")
-        if stated != MODEL_FORMAT:
-            raise ModelError(
-                f"{self.path} comes from a newer Kunugi. Upgrade to use it."
-                if stated
-                else f"{self.path} is not a Kunugi model. {ADVICE}"
-            )
+        metadata, self._input = (
+            self._session.get_modelmeta().custom_metadata_map,
+            self._session.get_inputs()[0],
+        )
+        if metadata.get("kunugi_format", MODEL_FORMAT) != MODEL_FORMAT:
+            raise ModelError(f"{self.path} comes from a newer Kunugi. Upgrade to use it.")
+        if "kunugi_format" not in metadata and metadata.get("names") != str(dict(enumerate(CLASSES))):
+            raise ModelError(f"{self.path} is not a Kunugi model. {ADVICE}")
+        if (
+            self._input.type != "tensor(float)"
+            or "'nms': True" in metadata.get("args", "")
+            or self._input.shape[0] not in (1, "batch")
+        ):
+            raise ModelError(f"{self.path} must be exported with a batch of 1, and without `half` or `nms`.")
         self.fingerprint = hashlib.sha256(content).hexdigest()[:16]
 
     def forward(self, batch: Array) -> Array:
         """The (channels, cells) output for one (1, 3, height, width) picture."""
-        return self._session.run(None, {"images": batch})[0][0]
+        if all(isinstance(side, int) for side in self._input.shape[2:]):
+            return tiled(self._run, batch, self._input.shape[2:])
+        return self._run(batch)
+
+    def _run(self, batch: Array) -> Array:
+        return self._session.run(None, {self._input.name: batch})[0][0]
 
     def predict(self, photo: Photo) -> Prediction:
         steps = passes(photo, _lanczos)

@@ -49,4 +49,5 @@ HOLDERS = (HOLDER_TWIG, HOLDER_DECORATION, HOLDER_TRUNK)
 ERROR_UNIT = 4.0
 
 STRIDE = 8
+BLOCK = 32  # the network takes multiples of this
 TREE_SIZE = 580.0  # pixels: the detector works best where the tree's box has the area of this square

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..filters import box_blur
 from ..inputs.photo import Photo
-from .layout import CLASSES, KINDS, NEST, SHIMENAWA, STRIDE, TREE_SIZE
+from .layout import BLOCK, CLASSES, KINDS, NEST, SHIMENAWA, STRIDE, TREE_SIZE
 from .prediction import Array, OutputMaps, Prediction
 
 # Yields (1, 3, height, width) RGB from 0 to 1, and is sent the (channels, cells) output.
@@ -27,7 +27,6 @@ MARGIN, LEAST_MARGIN = 0.09, 0.01  # round the tree: a share of its size, plus p
 LONGEST_INPUT = 1152  # pixels
 MOST_ENLARGEMENT = 2.2
 ZOOM_STEP = 1.1  # the second pass takes one of a few sizes, so that copies of a photo get the same one
-BLOCK = 32  # the network takes multiples of this
 PADDING = 114  # the grey that Ultralytics pads with
 SMEAR = 9  # pixels in the blur that sharpness is measured against
 

@@ -24,6 +24,20 @@ MOST_OF_A_CLASS = 26
 # Cells of one class that point to within this many pixels of each other have found the same thing.
 MERGE_RADII = np.array([13, 10, 9, 10, 12, 60, 7, 7, 7, 7, 14, 14, 7])
 PLAIN_SCORE = 0.3  # a detection this strong is more likely real than not
+FAINT_SHARE = 0.6  # of a score that counts: cells this faint still join a peak's average
+OWN_PEAK_SCORE, OWN_PEAK_REACH = (
+    0.45,
+    0.7,
+)  # a cell this sure, pointing within so many cells, is a peak anyway
+CONFIDENCE_RANGE = (0.02, 0.9)  # keeps a keypoint's expected error between half a pixel and 200
+STRENGTH_START, STRENGTH_WIDTH = (
+    0.15,
+    0.35,
+)  # a detection counts towards `strength` from here, fully after so much
+BOX_SCORE = 0.25  # that a piece needs to widen the tree's box
+FURTHEST, FURTHEST_MORE = 3.2, 60  # from the tree's middle: times the median distance, plus pixels
+END_SCORE = 0.2  # that a point needs to stand in for a piece's regressed end,
+END_ERRORS, END_MORE = 2, 4  # if it lies within so many expected errors of it, plus pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +79,7 @@ class OutputMaps:
 
 @dataclass(frozen=True, eq=False)
 class Detections:
-    """Peaks of a maps, strongest first within each class."""
+    """Peaks of the output maps, strongest first within each class."""
 
     labels: Array  # (n,)
     scores: Array  # (n,)
@@ -86,13 +100,16 @@ class Detections:
 
 
 def non_maximum_suppression(maps: OutputMaps) -> Detections:
-    rows, columns, labels = np.nonzero(maps.scores > LEAST_SCORE * 0.6)
+    """NMS by the points that cells regress, not by boxes. A peak is averaged with what it suppresses."""
+    rows, columns, labels = np.nonzero(maps.scores > LEAST_SCORE * FAINT_SHARE)
     scores = maps.scores[rows, columns, labels]
     points = maps.keypoints[rows, columns, np.where(labels <= at.TRUNK, at.CENTRE, at.POINT)] / maps.pixel
     own_cell = (np.c_[columns, rows] + 0.5) * STRIDE + maps.corner / maps.pixel
     # A cell beside a higher one leads a detection only where it is sure of a thing of its own.
     on_top = scores >= maximum_filter(maps.scores)[rows, columns, labels]
-    on_top |= (scores > 0.45) & (np.linalg.norm(points - own_cell, axis=1) < STRIDE * 0.7)
+    on_top |= (scores > OWN_PEAK_SCORE) & (
+        np.linalg.norm(points - own_cell, axis=1) < STRIDE * OWN_PEAK_REACH
+    )
     peaks, shares = [], []
     for label in range(len(CLASSES)):
         left = np.flatnonzero(labels == label)
@@ -113,7 +130,7 @@ def non_maximum_suppression(maps: OutputMaps) -> Detections:
     unordered = np.isin(labels[peaks], (at.NEST, at.SHIMENAWA))
     ends = slice(at.FIRST_END, at.SECOND_END + 1)
     keypoints[unordered, ends] = maps.keypoints[rows[peaks], columns[peaks]][unordered, ends]
-    confidences = (blend @ maps.confidences[rows, columns]).clip(0.02, 0.9)
+    confidences = (blend @ maps.confidences[rows, columns]).clip(*CONFIDENCE_RANGE)
     boxes = np.tensordot(blend, maps.boxes[rows, columns], 1)
     return Detections(
         labels[peaks], scores[peaks], keypoints, ERROR_UNIT * (1 - confidences) / confidences, boxes
@@ -136,24 +153,26 @@ class Prediction:
     def strength(self, *labels: int) -> float:
         """Roughly how many things of these classes are plain to see."""
         scores = self.detections.scores[np.isin(self.detections.labels, labels)]
-        return float(np.clip((scores - 0.15) / 0.35, 0, 1).sum())
+        return float(np.clip((scores - STRENGTH_START) / STRENGTH_WIDTH, 0, 1).sum())
 
     def tree_box(self) -> Array | None:
         """Opposite corners of the pieces seen, without those that lie far from the rest."""
         found = self.detections
-        plain = (found.labels <= at.TRUNK) & (found.scores > min(0.25, found.scores.max(initial=0) * 0.6))
+        plain = (found.labels <= at.TRUNK) & (
+            found.scores > min(BOX_SCORE, found.scores.max(initial=0) * FAINT_SHARE)
+        )
         plain[np.flatnonzero(found.labels == at.TRUNK)[1:]] = False
         if not plain.any():
             return None
         distance = np.linalg.norm(
             found.points - np.average(found.points[plain], 0, found.scores[plain] ** 2), axis=1
         )
-        plain &= distance <= np.median(distance[plain]) * 3.2 + 60 * self.maps.pixel
+        plain &= distance <= np.median(distance[plain]) * FURTHEST + FURTHEST_MORE * self.maps.pixel
         foot = found.best(at.FOOT)
         corners = np.vstack(
             [
                 *found.boxes[plain],
-                *([found.points[foot]] if foot is not None and found.scores[foot] > 0.25 else []),
+                *([found.points[foot]] if foot is not None and found.scores[foot] > BOX_SCORE else []),
             ]
         )
         return np.array([corners.min(axis=0), corners.max(axis=0)])
@@ -180,9 +199,9 @@ class Prediction:
             if kind == at.TRUNK and piece != found.best(at.TRUNK):
                 continue
             for end, label in enumerate(at.END_CLASSES[kind], 1):
-                precise = found.points[(found.labels == label) & (found.scores > 0.2)]
+                precise = found.points[(found.labels == label) & (found.scores > END_SCORE)]
                 gaps = np.linalg.norm(precise - points[end], axis=1) / self.maps.pixel
-                if len(gaps) and gaps.min() < 2 * found.errors[piece, end] + 4:
+                if len(gaps) and gaps.min() < END_ERRORS * found.errors[piece, end] + END_MORE:
                     points[end] = precise[gaps.argmin()]
             marks.append(self.mark(kind, found.boxes[piece], points, float(found.scores[piece])))
         return marks

@@ -1,4 +1,4 @@
-"""All that the graph network is told about a scene."""
+"""The graph network's input: tracks as nodes, with edges to their rivals and their possible supports."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,9 @@ from .rivals import rivals_of
 from .support_features import SupportFeatures
 from .track_features import TrackFeatures
 
-LEAST_GLIMPSE = 0.025  # a track that is less likely than this at a glimpse is dropped
+LEAST_PRIOR = 0.025  # a track that is less likely than this by its own features is dropped
 MOST_TRACKS = 110
+ALIKE = 0.15  # spans between the centres of two tracks that are probably one piece
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +32,14 @@ class Features:
     supports_by_photo: Array  # (photos, ends, candidates, features)
 
     @classmethod
-    def of(cls, evidence: TrackFeatures, glimpsed: Array) -> "Features":
-        """`glimpsed` is each track's chance of lying on a real piece, by its own evidence."""
-        count = np.clip((glimpsed > LEAST_GLIMPSE).sum(), 1, MOST_TRACKS)
-        kept = np.argsort(-glimpsed, kind="stable")[:count]
+    def of(cls, evidence: TrackFeatures, priors: Array) -> "Features":
+        """`priors` are each track's probability of lying on a real piece, by its own evidence."""
+        count = np.clip((priors > LEAST_PRIOR).sum(), 1, MOST_TRACKS)
+        kept = np.argsort(-priors, kind="stable")[:count]
         # A track's look-alikes count for less, so that they do not crowd other pieces out of the lists.
         points, kinds = evidence.points[kept] / evidence.scene.span, evidence.kinds[kept]
-        alike = np.exp(-np.square(points[:, None, 0] - points[:, 0]).sum(axis=2) / 0.15**2)
-        probabilities = glimpsed[kept] / (1 + np.tril(alike * (kinds[:, None] == kinds), -1) @ glimpsed[kept])
+        alike = np.exp(-np.square(points[:, None, 0] - points[:, 0]).sum(axis=2) / ALIKE**2)
+        probabilities = priors[kept] / (1 + np.tril(alike * (kinds[:, None] == kinds), -1) @ priors[kept])
         supports = SupportFeatures(evidence, kept, probabilities)
         return cls(
             kept,

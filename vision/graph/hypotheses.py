@@ -6,7 +6,9 @@ centres are also placed in 3D on their own, and only then paired.
 
 import numpy as np
 
-from ..association.tracks import Matcher, Track, observations_of, times_before, tracks_of
+from ..association.observations import observations_of
+from ..association.tracks import Track, track_of, tracks_of
+from ..association.triangulation import Triangulator, times_before
 from ..cameras.pinhole import lengths
 from ..detection import layout as at
 from ..detection.prediction import Array, usual_pixel
@@ -15,6 +17,15 @@ from ..reconstruction.incremental import FINAL_SLACK, Reconstruction
 MOST_PAIRS = {at.TWIG: 36, at.SHIMENAWA: 44}
 SAME_TRACK = 0.07  # spans; an alternative whose points all lie so near another's adds nothing
 SHORTEST = 0.25  # spans between a shimenawa's ends
+WORST_PAIR = 2.2  # spans by which two parts may disagree on their piece
+RANKS_A_TURN = 8  # how many turns a part's best partner waits, if that pair is the worst of all
+ROPE_AXES = (
+    1,
+    1,
+    0.3,
+)  # a shimenawa's centre hangs below the middle of its ends, so height counts for little
+ROPE_CENTRING = (0.7, 0.7, 0)  # how far its centre moves to that middle
+SAME_TRACK_WEIGHTS = {at.TWIG: (0.7, 1, 0.3), at.SHIMENAWA: (0.5, 1, 1)}  # of the centre and each end
 
 
 class Hypotheses:
@@ -35,10 +46,10 @@ class Hypotheses:
 
     def _best_pairs(self, misfits: Array, weights: Array) -> tuple[Array, Array]:
         """Every part gets its best partner before any gets a second."""
-        one, other = np.nonzero(misfits < 2.2)
+        one, other = np.nonzero(misfits < WORST_PAIR)
         order = np.argsort(misfits[one, other] * 2 - np.log(weights[one, other]) / 2, kind="stable")
         one, other = one[order], other[order]
-        turns = np.minimum(times_before(one), times_before(other)) + np.linspace(0, 8, len(one))
+        turns = np.minimum(times_before(one), times_before(other)) + np.linspace(0, RANKS_A_TURN, len(one))
         kept = np.argsort(turns, kind="stable")[: MOST_PAIRS[self._kind]]
         return one[kept], other[kept]
 
@@ -54,13 +65,14 @@ class Hypotheses:
         (bodies, _), (points, weights), span = self.centres, self.ends, self._scene.span
         owners, ends = points[:, 0], points[:, 1]
         middles = (ends[:, None] + ends) / 2
-        # The centre hangs below the middle of the ends, so height counts for little.
-        misfits = lengths((owners[:, None] - middles) * (1, 1, 0.3)) / span
+        misfits = lengths((owners[:, None] - middles) * ROPE_AXES) / span
         misfits = misfits + misfits.T + lengths(owners[:, None] - owners) / span / 2
-        misfits[np.tril(np.ones(misfits.shape, bool)) | (lengths(ends[:, None] - ends) < SHORTEST * span)] = 9
+        misfits[np.tril(np.ones(misfits.shape, bool)) | (lengths(ends[:, None] - ends) < SHORTEST * span)] = (
+            np.inf
+        )
         one, other = self._best_pairs(misfits, np.outer(weights, weights))
         centres = (owners[one] + owners[other]) / 2
-        centres += (middles[one, other] - centres) * (0.7, 0.7, 0)
+        centres += (middles[one, other] - centres) * ROPE_CENTRING
         opposite = ends + (owners - ends) * (2, 2, 0)
         paired, mirrored = [centres, ends[one], ends[other]], [owners, ends, opposite]
         return np.vstack([np.stack(paired, axis=1), bodies, np.stack(mirrored, axis=1)])
@@ -71,15 +83,15 @@ class Hypotheses:
         guesses = self._twigs() if kind == at.TWIG else self._shimenawas()
         if not len(guesses):
             return []
-        matcher = Matcher(observations_of(kind, scene.predictions), scene.cameras, self._slack)
-        settled = matcher.settle(guesses, np.ones(len(matcher.observations.scores), bool), 0)
-        found = [matcher.track(kind, *parts) for parts in zip(*settled, strict=True)]
+        triangulator = Triangulator(observations_of(kind, scene.predictions), scene.cameras, self._slack)
+        settled = triangulator.refine(guesses, np.ones(len(triangulator.observations.scores), bool), 0)
+        found = [track_of(triangulator.observations, kind, *parts) for parts in zip(*settled, strict=True)]
         known, new = [track.points for track in scene.tracks if track.kind == kind], []
         for track in sorted(found, key=lambda track: -track.evidence):
             others = np.reshape(known, (-1, 3, 3))
             if kind == at.SHIMENAWA:
                 others = np.vstack([others, others[:, [0, 2, 1]]])
-            gaps = lengths(others - track.points) * ((0.7, 1, 0.3) if kind == at.TWIG else (0.5, 1, 1))
+            gaps = lengths(others - track.points) * SAME_TRACK_WEIGHTS[kind]
             if track.photos > 1 and gaps.max(axis=1).min(initial=np.inf) > SAME_TRACK * scene.span:
                 known.append(track.points)
                 new.append(track)

@@ -9,7 +9,11 @@ from .track_features import TrackFeatures
 
 RIVALS = 9  # for each track
 SAME_PIECE = 0.4  # spans
-LEAST_FITTING = 0.4  # the share of a track's chance that must fit under 1, for it to join others
+LEAST_FITTING = 0.4  # the share of a track's probability that must fit under 1, for it to join others
+OTHER_KIND, LIKELY = (
+    0.25,
+    0.3,
+)  # spans by which a track of another kind is further as a rival, and a sure one nearer
 
 
 def _distances(kinds: Array, points: Array) -> tuple[Array, Array]:
@@ -23,7 +27,7 @@ def _distances(kinds: Array, points: Array) -> tuple[Array, Array]:
 def leaders(kinds: Array, points: Array, probabilities: Array) -> Array:
     """For each track, the likeliest one of those that are readings of the same piece. Points are in spans.
 
-    The graph network shares a piece's chance among such readings, so together they come to about 1 at most.
+    The network shares a piece's probability among such readings, so together they come to about 1 at most.
     """
     unlike = np.where(kinds[:, None] == kinds, _distances(kinds, points)[1], np.inf)
     led_by, totals = np.arange(len(kinds)), np.zeros(len(kinds))
@@ -41,7 +45,7 @@ def rivals_of(evidence: TrackFeatures, kept: Array, probabilities: Array) -> tup
     kinds, points = evidence.kinds[kept], evidence.points[kept] / evidence.scene.span
     apart, unlike = _distances(kinds, points)
     same, ropes = kinds[:, None] == kinds, (kinds == at.SHIMENAWA)[:, None]
-    far = unlike + 0.25 * ~same - 0.3 * probabilities
+    far = unlike + OTHER_KIND * ~same - LIKELY * probabilities
     order = np.argsort(far + 99 * np.eye(len(kept)), axis=1, kind="stable")
     rivals = order[:, np.minimum(np.arange(RIVALS), len(kept) - 1)]
     own = np.arange(len(kept))[:, None]

@@ -1,4 +1,7 @@
-"""The evidence for what holds each end of each track: where things lie, and what the photos say there."""
+"""Edge features: the evidence for what holds each end of each track, from geometry and from each photo.
+
+The bare numbers only scale features for the network. Changing one means training it afresh.
+"""
 
 from functools import cached_property
 
@@ -13,6 +16,11 @@ from .track_features import TrackFeatures
 CANDIDATES = 12  # for each end: the trunk, and the nearest others
 THE_TRUNK = -1  # in place of a track's number
 PATH = (0.25, 0.55)  # shares of the way from an end to a candidate's centre, where the photos are asked
+DECORATION, UNLIKELY = (
+    0.2,
+    0.55,
+)  # spans by which a decoration is further as a candidate, and a doubtful track
+PLAUSIBLE = 0.3  # the probability of a candidate with which the others' distances are compared
 
 
 def _to_segment(points: Array, start: Array, end: Array) -> Array:
@@ -43,8 +51,8 @@ class SupportFeatures:
         legal &= np.arange(len(kinds)) != self.tracks[:, None]
         far = (
             lengths(self._off(np.arange(len(kinds))[None])) / evidence.scene.span
-            + 0.2 * (kinds != at.TWIG)
-            + 0.55 * (1 - np.sqrt(probabilities))
+            + DECORATION * (kinds != at.TWIG)
+            + UNLIKELY * (1 - np.sqrt(probabilities))
         )
         order = np.argsort(
             np.c_[np.where(legal, far, np.inf), np.full((len(ends), CANDIDATES), np.inf)],
@@ -69,9 +77,9 @@ class SupportFeatures:
         size = lengths(axis) + 0.1 * span
         along = ((spots - first) * axis).sum(axis=-1) / size**2
         heading = np.where(self.slots[:, None, None] > 0, own[..., 0, :] - spots, 0)
-        nearest = np.where(self.legal & (self._probabilities[self.candidates] > 0.3), lengths(off), 9).min(
-            axis=1, keepdims=True
-        )
+        nearest = np.where(
+            self.legal & (self._probabilities[self.candidates] > PLAUSIBLE), lengths(off), 9
+        ).min(axis=1, keepdims=True)
         rests = np.minimum(*(lengths(own[..., end, :] - spots + off * span) for end in (1, 2))) / span
         return [
             *(np.log(lengths(spots - point) / span + 0.05) for point in (centre, first, second)),

@@ -1,11 +1,15 @@
-"""Node features: the evidence that each track is a real piece. Lengths are in `Reconstruction.span`s."""
+"""Node features: the evidence that each track is a real piece. Lengths are in `Reconstruction.span`s.
+
+The bare numbers only scale features for the network. Changing one means training it afresh.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from ..association.tracks import CROWN, NOTCH, Track
+from ..association.tracks import NOTCH, Track
+from ..association.triangulation import CROWN
 from ..cameras.pinhole import cosines, lengths
 from ..detection import layout as at
 from ..detection.prediction import Array
@@ -45,7 +49,7 @@ class TrackFeatures:
         return self.scene.cameras.project(points.reshape(-1, 3)).reshape(self.photos, *points.shape[:-1], 2)
 
     def probe(self, points: Array, *parts: str) -> list[Array]:
-        """Parts of every photo's field under (..., 3) points, photos first; and whether each is in view."""
+        """Parts of each photo's output maps under (..., 3) points, and whether each is in view."""
         values = []
         for prediction, seen in zip(self.scene.predictions, self.seen(points), strict=True):
             rows, columns, in_view = prediction.maps.cells(seen)

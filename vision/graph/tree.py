@@ -16,15 +16,12 @@ from ..detection import layout as at
 from ..detection.layout import KINDS
 from ..detection.prediction import Array
 from ..reconstruction.incremental import Reconstruction
+from .doubts import LEAST_DOUBT, Candidate, doubts_on
 from .features import Features
 from .network import GraphNetwork, sigmoid
 from .rivals import leaders
 from .support_features import THE_TRUNK
 from .track_features import TrackFeatures
-
-LEAST_DOUBT = 0.015  # a reading less likely than this is not kept
-MOST_OPTIONS = 4
-MOST_HIDDEN = 2  # pieces of one kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +34,17 @@ class GraphPrediction:
     leaders: Array  # the track that stands for each one: itself, or a likelier reading of the same piece
     log_odds: Array  # (ends, candidates)
     hidden: Array  # by kind: how many pieces are expected to have no track
+    span: float  # the scene's
 
 
 def predict_graph(scene: Reconstruction, network: GraphNetwork) -> GraphPrediction:
     evidence = TrackFeatures(scene)
-    features = Features.of(evidence, sigmoid(network.glimpse(evidence.alone)))
+    features = Features.of(evidence, sigmoid(network.prefilter(evidence.alone)))
     presence, supports, hidden = (part.astype(float) for part in network.forward(features)[-1])
     tracks = [evidence.tracks[track] for track in features.kept]
     led_by = leaders(features.kinds, evidence.points[features.kept] / scene.span, sigmoid(presence))
     return GraphPrediction(
-        tracks, features, sigmoid(presence), led_by, supports, np.exp(np.minimum(hidden, 2))
+        tracks, features, sigmoid(presence), led_by, supports, np.exp(np.minimum(hidden, 2)), scene.span
     )
 
 
@@ -60,16 +58,6 @@ def _count_probabilities(probabilities: Array, hidden: float) -> Array:
 
 def _mixed(log_odds: Array, weights: Array) -> float:
     return float(np.logaddexp.reduce(log_odds + np.log(weights / weights.sum())))
-
-
-def _runners_up(options: Sequence[Option], taken: Option) -> list[Option]:
-    """The likeliest few of the other options, which stand for all the others and share their chance."""
-    others = [option for option in options if option != taken][: MOST_OPTIONS - 1]
-    others = [option for number, option in enumerate(others) if number == 0 or option.chance > LEAST_DOUBT]
-    if not others or 1 - taken.chance < LEAST_DOUBT:
-        return []
-    scale = (1 - taken.chance) / sum(option.chance for option in others)
-    return [replace(option, chance=option.chance * scale) for option in others]
 
 
 class _Builder:
@@ -105,15 +93,12 @@ class _Builder:
                 for track in likeliest[len(taken) :][:room]
                 if self.probabilities[track] > LEAST_DOUBT * 2
             ]
-        self.names, self.counts = {THE_TRUNK: TRUNK}, Counter[str]()
+        self.names, counts = {THE_TRUNK: TRUNK}, Counter[str]()
         for group in (self.present, doubted):
             for track in sorted(group, key=lambda track: self.points[track, 0, 2]):
-                self.names[track] = self.spare_name(KINDS[self.kinds[track]])
+                counts[noun := KINDS[self.kinds[track]]] += 1
+                self.names[track] = f"{noun}{counts[noun]}"
         self.options = {track: self._options(track, self.present) for track in (*self.present, *doubted)}
-
-    def spare_name(self, kind: str) -> str:
-        self.counts[kind] += 1
-        return f"{kind}{self.counts[kind]}"
 
     def _ways(self, track: int, pieces: Container[int]) -> Iterator[Option]:
         """The ways that a track could rest on the trunk and these pieces."""
@@ -204,68 +189,20 @@ class _Builder:
                 ways.append((given * there[0], replace(option, chance=given)))
         return [max(ways, key=lambda way: way[0])[1]] if ways else []
 
-    def doubts(self, seated: dict[int, Option]) -> list[Doubt]:
-        doubts = []
-        for track, options in self.options.items():
-            name, kind, there = (
+    def candidates(self, seated: dict[int, Option]) -> list[Candidate]:
+        return [
+            Candidate(
                 self.names[track],
                 KINDS[self.kinds[track]],
                 float(self.probabilities[track]),
+                self.points[track, 0] / self.graph_prediction.span,
+                ways,
+                seated.get(track),
+                self._on_doubted(track) if track in seated else (),
             )
-            if track in seated:
-                if there < 1 - LEAST_DOUBT:
-                    doubts.append(
-                        Doubt("present", (Option(there, True), Option(1 - there, False)), name, kind)
-                    )
-                others = _runners_up(options, seated[track])
-                # Without its holder such a way falls back on the standing one, so it takes from that alone.
-                left = 1 - sum(option.chance for option in others)
-                others += [replace(way, chance=way.chance * left) for way in self._on_doubted(track)]
-                if others:
-                    standing = replace(seated[track], chance=1 - sum(option.chance for option in others))
-                    doubts.append(Doubt("support", (standing, *others), name, kind))
-            elif options:
-                doubts.append(
-                    Doubt(
-                        "present",
-                        (Option(1 - there, False), replace(options[0], chance=there, present=True)),
-                        name,
-                        kind,
-                    )
-                )
-        return doubts + self._hidden(seated)
-
-    def _hidden(self, seated: dict[int, Option]) -> list[Doubt]:
-        """Pieces that no photo shows would be where the tree is thickest."""
-        if not seated:
-            return []
-        middle = np.median(self.points[list(seated), 0], axis=0)
-        twigs = sorted(
-            (track for track in seated if self.kinds[track] == at.TWIG),
-            key=lambda track: np.linalg.norm(self.points[track, 0] - middle),
-        )
-        holders, doubts = [*(self.names[track] for track in twigs), TRUNK], []
-        for kind in range(at.TRUNK):
-            room = IN_THE_BOX[KINDS[kind]] - sum(self.kinds[track] == kind for track in seated)
-            number = min(MOST_HIDDEN if self.hidden[kind] > 0.3 else 1, room)
-            for turn in range(number):
-                there = float(1 - np.exp(-self.hidden[kind] / number))
-                on = tuple(
-                    dict.fromkeys(
-                        holders[(kind + turn + end) % len(holders)]
-                        for end in range(1 + (kind == at.SHIMENAWA))
-                    )
-                )
-                if there > LEAST_DOUBT and (kind != at.SHIMENAWA or len(on) == 2):
-                    doubts.append(
-                        Doubt(
-                            "hidden",
-                            (Option(1 - there, False), Option(there, True, on)),
-                            self.spare_name(KINDS[kind]),
-                            KINDS[kind],
-                        )
-                    )
-        return doubts
+            for track, ways in self.options.items()
+            if ways
+        ]
 
     def notches(self) -> Doubt:
         probabilities = _count_probabilities(self.probabilities[self.kinds == NOTCH], self.hidden[NOTCH])
@@ -288,9 +225,10 @@ def build_tree(graph_prediction: GraphPrediction) -> tuple[Tree, tuple[Doubt, ..
         if track in seated
     ]
     tree = Tree(tuple(sorted(pieces, key=lambda piece: KINDS.index(piece.kind))), notches.options[0].number)
+    hidden = {KINDS[kind]: float(builder.hidden[kind]) for kind in range(at.TRUNK)}
     return (
         tree,
-        (*builder.doubts(seated), notches),
+        (*doubts_on(tree, builder.candidates(seated), hidden), notches),
         {
             builder.names[track]: graph_prediction.tracks[track]
             for track, options in builder.options.items()

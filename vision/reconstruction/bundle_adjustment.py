@@ -1,20 +1,31 @@
-"""Bundle adjustment: move cameras and points together until they agree with the detections."""
+"""Bundle adjustment: Gauss-Newton steps on the reprojection residuals, with one shared zoom."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..association.tracks import Track
-from ..cameras.epipolar import focal_spread
-from ..cameras.pinhole import USUAL_FOCAL, Cameras, rodrigues, skew
+from ..cameras.focal import FOCAL_SPREAD
+from ..cameras.pinhole import Cameras, rodrigues, skew
 from ..detection import layout as at
 from ..detection.prediction import Array, Prediction
 
 STEPS = 5
+FEWEST_POINTS, FEWEST_VIEWS = 6, 3  # with fewer points, each seen so often, the cameras stay as they are
+ERROR_SHARE, LEAST_VARIANCE = (
+    0.6,
+    0.5,
+)  # a detection's variance: that share of its squared error, plus square pixels
+OUTLIER = 4  # the squared residual, in variances, that has half the weight (Cauchy)
+DAMPING = 10  # Levenberg's, on the cameras' steps
+HEIGHT_RANGE, LEAST_UPRIGHT = (
+    (0.6, 1.6),
+    0.9,
+)  # a matched trunk of another height, or leaning more, is a mistake
 
 
 def jacobians(cameras: Cameras, points: Array) -> tuple[Array, Array]:
-    """How projections move: (cameras, n, 2, 7) with a camera's steps, (cameras, n, 2, 3) with a point."""
+    """Jacobians of the projection: (cameras, n, 2, 7) by a camera, and (cameras, n, 2, 3) by a point."""
     seen = cameras.in_frame(points)
     flat = seen[..., :2] / seen[..., 2:]
     by_seen = np.concatenate([np.broadcast_to(np.eye(2), (*flat.shape, 2)), -flat[..., None]], axis=-1)
@@ -29,26 +40,26 @@ def jacobians(cameras: Cameras, points: Array) -> tuple[Array, Array]:
 def bundle_adjust(predictions: Sequence[Prediction], cameras: Cameras, tracks: Sequence[Track]) -> Cameras:
     count = len(cameras)
     detections = np.hstack([np.full((count, 0), -1), *(track.detections for track in tracks)])
-    kept = (detections >= 0).sum(axis=0) >= min(3, count)
-    if kept.sum() < 6:
+    kept = (detections >= 0).sum(axis=0) >= min(FEWEST_VIEWS, count)
+    if kept.sum() < FEWEST_POINTS:
         return cameras
     detections, points = detections[:, kept], np.vstack([track.points for track in tracks])[kept]
-    trust = np.hstack([track.scores * np.sqrt(track.agreement) for track in tracks])[:, kept]
-    wanted, variances = np.zeros((*detections.shape, 2)), np.ones(detections.shape)
+    weights = np.hstack([track.scores * np.sqrt(track.agreement) for track in tracks])[:, kept]
+    observed, variances = np.zeros((*detections.shape, 2)), np.ones(detections.shape)
     for photo, prediction in enumerate(predictions):
         found, which = prediction.detections, detections[photo]
         errors = found.errors[which, np.where(found.labels[which] <= at.TRUNK, at.CENTRE, at.POINT)]
-        wanted[photo], variances[photo] = (
+        observed[photo], variances[photo] = (
             found.points[which],
-            (errors**2 * 0.6 + 0.5) * prediction.maps.pixel**2,
+            (errors**2 * ERROR_SHARE + LEAST_VARIANCE) * prediction.maps.pixel**2,
         )
-    stated, spread = predictions[0].focal or USUAL_FOCAL, focal_spread(predictions)
+    first_focal = cameras.focals[0]
     # Every camera has six steps of its own, and they share the zoom.
     own = np.zeros((count, 7, 6 * count + 1))
     own[:, :6, :-1], own[:, 6, -1] = np.eye(6 * count).reshape(count, 6, -1), 1
     for _ in range(STEPS):
-        residuals = cameras.project(points) - wanted
-        roots = np.sqrt(trust / (variances + np.square(residuals).sum(axis=-1) / 4))[..., None]
+        residuals = cameras.project(points) - observed
+        roots = np.sqrt(weights / (variances + np.square(residuals).sum(axis=-1) / OUTLIER))[..., None]
         by_camera, by_point = (jacobian * roots[..., None] for jacobian in jacobians(cameras, points))
         residuals, by_camera = residuals * roots, by_camera @ own[:, None]
         by_camera, by_point, residuals = (
@@ -60,10 +71,13 @@ def bundle_adjust(predictions: Sequence[Prediction], cameras: Cameras, tracks: S
             np.swapaxes(by_point, 1, 2) @ by_point + np.eye(3), np.swapaxes(by_point, 1, 2)
         )
         reduced = (by_camera - by_point @ (inverse @ by_camera)).reshape(-1, 6 * count + 1)
-        normal, pull = reduced.T @ reduced + 10 * np.eye(6 * count + 1), reduced.T @ residuals.ravel()
-        normal[-1, -1] += spread**-2
-        pull[-1] += np.log(cameras.focals[0] / stated) * spread**-2
-        step = -np.linalg.solve(normal, pull)
+        normal, gradient = (
+            reduced.T @ reduced + DAMPING * np.eye(6 * count + 1),
+            reduced.T @ residuals.ravel(),
+        )
+        normal[-1, -1] += FOCAL_SPREAD**-2
+        gradient[-1] += np.log(cameras.focals[0] / first_focal) * FOCAL_SPREAD**-2
+        step = -np.linalg.solve(normal, gradient)
         points = points - (inverse @ (residuals + by_camera @ step[:, None]))[..., 0]
         cameras = cameras.moved(own @ step)
     return cameras
@@ -76,7 +90,7 @@ def upright(cameras: Cameras, tracks: Sequence[Track]) -> Cameras:
         return cameras
     _, foot, top = trunk.points
     height = np.linalg.norm(top - foot)
-    if not 0.6 < height < 1.6 or (top - foot)[2] < 0.9 * height:
+    if not HEIGHT_RANGE[0] < height < HEIGHT_RANGE[1] or (top - foot)[2] < LEAST_UPRIGHT * height:
         return cameras
     tilt = rodrigues(np.cross((0, 0, 1), (top - foot) / height))
     return Cameras(

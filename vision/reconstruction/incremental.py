@@ -7,9 +7,12 @@ from itertools import islice
 
 import numpy as np
 
-from ..association.tracks import CROWN, PLAIN_OBSERVATION, Track, match
+from ..association.tracks import PLAIN_OBSERVATION, Track, match
+from ..association.triangulation import CROWN
 from ..cameras.epipolar import EpipolarSearch
-from ..cameras.pinhole import USUAL_FOCAL, Cameras, facing_trunk, trunk_ends
+from ..cameras.focal import Focals, starting_focals
+from ..cameras.pinhole import Cameras
+from ..cameras.trunk import facing_trunk, trunk_ends
 from ..detection.layout import CLASSES
 from ..detection.prediction import Array, Prediction
 from .bundle_adjustment import bundle_adjust, upright
@@ -23,6 +26,20 @@ LOOSE_SLACKS = (8, 2.5)  # pixels; they free cameras that have settled a few deg
 GOOD_FIT = 0.56  # the share of a photo's detections that a right camera plainly explains
 STRAY_FIT = 0.42  # against the usual photo of the set; one that fits worse shows something else
 FINAL_SLACK = 2.0  # pixels
+REFINING_SLACKS, REGISTERING_SLACKS = (4.5, 2.5), (3, 2.5)  # pixels, after a search and after PnP
+OTHER_LENS_GAIN = 1.05  # by which the fit must rise, for a stated focal length to replace the usual one
+FULL_WITNESS = 0.3  # the evidence with which a photo fully bears a track out
+FIT_PRIOR = 0.5  # the unexplained weight that every photo starts with, so that a few detections prove little
+MOST_REREGISTERED = 3
+SUSPECT_SHARE, SUSPECT_FIT = (
+    0.78,
+    GOOD_FIT * 0.8,
+)  # a photo below that share of the best, or that fit, is tried again
+MOVED = 0.04  # trunk heights; a camera that PnP moves less has not changed
+EVEN_SHARE = 0.7  # of the best photo's fit, that the worst needs for the first arrangement to be taken
+USUAL_QUANTILE = 0.7  # of the fits: the usual photo of a set, though several be strays
+TOP_WEIGHT = 0.2  # of the error in a trunk's top, against its foot, in choosing the surest photos
+LONE_ELEVATION = 25  # degrees, for a single photo
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +56,13 @@ class Reconstruction:
         explained = np.zeros(len(self.cameras))
         for track in self.tracks:
             gains = (track.agreement * track.scores).sum(axis=1)
-            witnesses = np.minimum(gains / 0.3, 1)
+            witnesses = np.minimum(gains / FULL_WITNESS, 1)
             explained += (track.agreement * track.scores**2).sum(axis=1) * np.clip(
                 witnesses.sum() - witnesses - (len(gains) > 2), 0, 1
             )
         return explained / [
             np.square(prediction.detections.scores[prediction.detections.scores > PLAIN_OBSERVATION]).sum()
-            + 0.5
+            + FIT_PRIOR
             for prediction in self.predictions
         ]
 
@@ -63,7 +80,7 @@ def _best(*scenes: Reconstruction) -> Reconstruction:
 
 
 def _refined(
-    predictions: Sequence[Prediction], cameras: Cameras, slacks: Sequence[float] = (4.5, 2.5)
+    predictions: Sequence[Prediction], cameras: Cameras, slacks: Sequence[float] = REFINING_SLACKS
 ) -> Reconstruction:
     for slack in slacks[:-1]:
         cameras = bundle_adjust(predictions, cameras, match(predictions, cameras, slack, thorough=False))
@@ -73,17 +90,20 @@ def _refined(
 def _reregistered(scene: Reconstruction) -> Reconstruction:
     """Find the worst-fitting photo's camera again from the others, for as long as that helps."""
     tried: set[int] = set()
-    while len(scene.cameras) > 3 and len(tried) < min(3, len(scene.cameras) - 2):
+    while len(scene.cameras) > 3 and len(tried) < min(MOST_REREGISTERED, len(scene.cameras) - 2):
         worst = next(int(photo) for photo in np.argsort(scene.fits) if photo not in tried)
-        if scene.fits[worst] > max(0.78 * scene.fits.max(), GOOD_FIT * 0.8):
+        if scene.fits[worst] > max(SUSPECT_SHARE * scene.fits.max(), SUSPECT_FIT):
             break
         tried.add(worst)
         others = [photo for photo in range(len(scene.cameras)) if photo != worst]
         tracks = match(
-            [scene.predictions[photo] for photo in others], scene.cameras[others], 3, thorough=False
+            [scene.predictions[photo] for photo in others],
+            scene.cameras[others],
+            REGISTERING_SLACKS[0],
+            thorough=False,
         )
         found = PnP(tracks, scene.predictions[worst]).best(scene.cameras.focals[worst], scene.cameras[worst])
-        if found is not None and np.linalg.norm(found[0].eyes - scene.cameras.eyes[worst]) > 0.04:
+        if found is not None and np.linalg.norm(found[0].eyes - scene.cameras.eyes[worst]) > MOVED:
             cameras = Cameras.stack(
                 [found[0] if photo == worst else scene.cameras[photo] for photo in range(len(scene.cameras))]
             )
@@ -91,12 +111,12 @@ def _reregistered(scene: Reconstruction) -> Reconstruction:
     return scene
 
 
-def _searched(predictions: Sequence[Prediction]) -> Reconstruction:
+def _searched(predictions: Sequence[Prediction], focals: Focals) -> Reconstruction:
     scenes: list[Reconstruction] = []
-    for cameras in islice(EpipolarSearch(predictions).arrangements(), ARRANGEMENTS):
+    for cameras in islice(EpipolarSearch(predictions, focals).arrangements(), ARRANGEMENTS):
         scenes.append(_reregistered(_refined(predictions, cameras)))
         if np.median(scenes[-1].fits) > GOOD_FIT and (
-            len(scenes) > 1 or scenes[-1].fits.min() > 0.7 * scenes[-1].fits.max()
+            len(scenes) > 1 or scenes[-1].fits.min() > EVEN_SHARE * scenes[-1].fits.max()
         ):
             break
     best = _best(*scenes)
@@ -106,17 +126,17 @@ def _searched(predictions: Sequence[Prediction]) -> Reconstruction:
 
 
 def _without_strays(scene: Reconstruction) -> Reconstruction:
-    kept = np.flatnonzero(scene.fits >= STRAY_FIT * np.quantile(scene.fits, 0.7))
+    kept = np.flatnonzero(scene.fits >= STRAY_FIT * np.quantile(scene.fits, USUAL_QUANTILE))
     if len(kept) == len(scene.cameras) or len(kept) < 3:
         return scene
     return _refined([scene.predictions[photo] for photo in kept.tolist()], scene.cameras[kept])
 
 
-def _registered(scene: Reconstruction, later: Sequence[Prediction]) -> Reconstruction:
+def _registered(scene: Reconstruction, later: Sequence[Prediction], focals: Focals) -> Reconstruction:
     """The scene with those of the `later` photos that fit it."""
-    focal = float(np.median(scene.cameras.focals))
+    zoom = float(scene.cameras.focals[0]) / focals[scene.predictions[0]]
     found = [
-        (prediction, PnP(scene.tracks, prediction).best(prediction.focal or focal)) for prediction in later
+        (prediction, PnP(scene.tracks, prediction).best(focals[prediction] * zoom)) for prediction in later
     ]
     placed = [(prediction, best[0]) for prediction, best in found if best is not None]
     if not placed:
@@ -124,30 +144,41 @@ def _registered(scene: Reconstruction, later: Sequence[Prediction]) -> Reconstru
     cameras = Cameras.stack(
         [*(scene.cameras[photo] for photo in range(len(scene.cameras))), *(camera for _, camera in placed)]
     )
-    scene = _refined([*scene.predictions, *(prediction for prediction, _ in placed)], cameras, (3, 2.5))
+    scene = _refined(
+        [*scene.predictions, *(prediction for prediction, _ in placed)], cameras, REGISTERING_SLACKS
+    )
     return _without_strays(_reregistered(scene) if len(cameras) <= MOST_SEARCHED else scene)
 
 
-def _starting_from(first: Sequence[Prediction], predictions: Sequence[Prediction]) -> Reconstruction:
-    scene = _without_strays(_searched(first))
-    return _registered(
-        scene, [prediction for prediction in predictions if prediction not in scene.predictions]
-    )
+def _starting_from(
+    first: Sequence[Prediction], predictions: Sequence[Prediction], focals: Focals
+) -> Reconstruction:
+    scene = _without_strays(_searched(first, focals))
+    return _registered(scene, [one for one in predictions if one not in scene.predictions], focals)
+
+
+def _with_focals(predictions: Sequence[Prediction], focals: Focals) -> Reconstruction:
+    clearest = sorted(predictions, key=lambda prediction: -prediction.strength(*range(len(CLASSES))))
+    scene = _starting_from(clearest[:MOST_SEARCHED], clearest, focals)
+    too_few = len(scene.predictions) < min(len(predictions), MOST_SEARCHED)
+    if (too_few or np.median(scene.fits) < POOR_FIT) and len(predictions) > SECOND_SEARCHED:
+        # One mistaken trunk can mislead the whole search.
+        surest = sorted(predictions, key=lambda prediction: trunk_ends(prediction)[1] @ (1, TOP_WEIGHT))
+        scene = _best(scene, _starting_from(surest[:SECOND_SEARCHED], clearest, focals))
+    return scene
 
 
 def reconstruct(predictions: Sequence[Prediction]) -> Reconstruction:
     """The scene of these photos, without those that show something else."""
+    focals, *others = starting_focals(predictions)
     if len(predictions) == 1:
         cameras = facing_trunk(
-            trunk_ends(predictions[0])[0], predictions[0].focal or USUAL_FOCAL, np.radians([25])
+            trunk_ends(predictions[0])[0], focals[predictions[0]], np.radians([LONE_ELEVATION])
         )
         return Reconstruction(predictions, cameras, match(predictions, cameras, FINAL_SLACK))
-    clearest = sorted(predictions, key=lambda prediction: -prediction.strength(*range(len(CLASSES))))
-    scene = _starting_from(clearest[:MOST_SEARCHED], clearest)
-    too_few = len(scene.predictions) < min(len(predictions), MOST_SEARCHED)
-    if (too_few or np.median(scene.fits) < POOR_FIT) and len(predictions) > SECOND_SEARCHED:
-        # One mistaken trunk can mislead the whole search.
-        surest = sorted(predictions, key=lambda prediction: trunk_ends(prediction)[1] @ (1, 0.2))
-        scene = _best(scene, _starting_from(surest[:SECOND_SEARCHED], clearest))
+    scene = _with_focals(predictions, focals)
+    for focals in others:
+        if (other := _with_focals(predictions, focals)).fits.sum() > scene.fits.sum() * OTHER_LENS_GAIN:
+            scene = other
     cameras = upright(bundle_adjust(scene.predictions, scene.cameras, scene.tracks), scene.tracks)
     return Reconstruction(scene.predictions, cameras, match(scene.predictions, cameras, FINAL_SLACK))

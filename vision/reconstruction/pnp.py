@@ -1,4 +1,7 @@
-"""Find one photo's camera from pieces that other photos have already placed in 3D."""
+"""Perspective-n-point without known correspondences: one photo's camera, from pieces already placed in 3D.
+
+Like pieces vote for a pose, and Gauss-Newton steps on soft matches refine the best few.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +10,8 @@ import numpy as np
 
 from ..association.tracks import NOTCH, Track
 from ..cameras.cues import Cues
-from ..cameras.pinhole import Cameras, facing_trunk, lengths, trunk_ends
+from ..cameras.pinhole import Cameras, lengths
+from ..cameras.trunk import facing_trunk, trunk_ends
 from ..cameras.voting import BEARINGS, ELEVATIONS
 from ..detection import layout as at
 from ..detection.prediction import Array, Prediction
@@ -16,8 +20,22 @@ from .bundle_adjustment import jacobians
 
 SCALES = np.exp(np.linspace(-0.3, 0.3, 7))  # by which the trunk's length in the photo may be misjudged
 BIN, BINS = 16.0, 17  # pixels in each bin of the vote on the shift, and bins across
-TRIED = 10
-SLACKS = (14, 10, 7, 5, 4, 3, 2.5)
+TRIED = 10  # poses from each vote
+SLACKS = (14, 10, 7, 5, 4, 3, 2.5)  # pixels that the camera may be out, at each step
+FEWEST_PAIRINGS = 4
+FULL_EVIDENCE = 1.5  # with which a track has its full weight
+INLIER, SECOND_INLIER = 2.5, 4  # squared residuals, in variances, of a pairing's main and second point
+UNCONFIRMED_SHARE = 0.3  # of its belief, for a pairing whose second points disagree
+NO_MATCH = 0.05  # the belief that a cue has no partner, against which its pairings compete
+HALF_TRUNK, CROWN_SCALES = 150, (0.5, 2)  # pixels in a first guess, and by how much the crown may rescale it
+GRID_VARIANCE = 60  # square pixels that the grid of poses adds to a second point's error
+VAGUE_VARIANCE, VAGUE_SHARE = 1000, 0.6  # a pairing with no second point to speak of counts for less
+PEAK_BINS, BACKGROUND_BINS, BACKGROUND_SHARE = (
+    2,
+    6,
+    0.7,
+)  # the vote's peaks, less so much of their surroundings
+DAMPING = 20  # Levenberg's, on each step
 
 
 def _all_round(ends: Array, focal: float) -> Cameras:
@@ -47,7 +65,11 @@ class PnP:
                     second = slot if label in (at.NEST, at.SHIMENAWA, at.FREE_NOTCH) else int(slot == 0)
                     if label is not None:
                         rows.append(
-                            (label, min(track.evidence / 1.5, 1), *track.points[[slot, second]].ravel())
+                            (
+                                label,
+                                min(track.evidence / FULL_EVIDENCE, 1),
+                                *track.points[[slot, second]].ravel(),
+                            )
                         )
         table = np.reshape(rows, (-1, 8))
         self._prediction, self._pixel, self._cues = prediction, prediction.maps.pixel, Cues.of(prediction)
@@ -63,20 +85,24 @@ class PnP:
         residuals = self._seen(cameras) - self._wanted
         variances = self._cues.errors[self._cue] ** 2 + (slack * self._pixel) ** 2
         squares = np.square(residuals).sum(axis=-1) / variances
-        beliefs = np.exp(-squares[..., 0] / 2.5) * (0.3 + 0.7 / (1 + squares[..., 1] / 4)) * self._weights
+        beliefs = (
+            np.exp(-squares[..., 0] / INLIER)
+            * (UNCONFIRMED_SHARE + (1 - UNCONFIRMED_SHARE) / (1 + squares[..., 1] / SECOND_INLIER))
+            * self._weights
+        )
         crowding = np.stack([np.bincount(self._cue, row)[self._cue] for row in beliefs])
-        return beliefs * beliefs / (crowding + 0.05), residuals[:, :, 0], variances[:, 0]
+        return beliefs * beliefs / (crowding + NO_MATCH), residuals[:, :, 0], variances[:, 0]
 
     def _ends_by_crown(self, focal: float) -> Array:
         """Where an upright trunk's ends would be, for the pieces to lie where they do and spread as far."""
-        ends = np.array([[0, 150], [0, -150]]) * self._pixel
+        ends = np.array([[0, HALF_TRUNK], [0, -HALF_TRUNK]]) * self._pixel
         for _ in range(2):
             seen = _all_round(ends, focal)[::7].project(self._points[::2])
             (middle, spread), (wanted_middle, wanted_spread) = (
                 _crown(seen, self._point_weights),
                 _crown(self._cues.points[None, :, 0, :2], self._cues.weights**2),
             )
-            ends = wanted_middle + (ends - middle) * np.clip(wanted_spread / spread, 0.5, 2)
+            ends = wanted_middle + (ends - middle) * np.clip(wanted_spread / spread, *CROWN_SCALES)
         return ends
 
     def _guesses(self, ends: Array, focal: float) -> Cameras:
@@ -84,11 +110,11 @@ class PnP:
         grid = _all_round(ends, focal)
         seen, wanted = self._seen(grid).astype("f4") / self._pixel, self._wanted.astype("f4") / self._pixel
         turn = np.square(seen[:, :, 1] - seen[:, :, 0] - (wanted[:, 1] - wanted[:, 0]))
-        variance = (self._cues.errors[self._cue, 1] / self._pixel) ** 2 + 60
+        variance = (self._cues.errors[self._cue, 1] / self._pixel) ** 2 + GRID_VARIANCE
         weights = (
             self._weights
             / (1 + (turn[..., 0] + turn[..., 1]) / (3 * variance))
-            * np.where(variance > 1000, 0.6, 1)
+            * np.where(variance > VAGUE_VARIANCE, VAGUE_SHARE, 1)
         )
         pivot = (ends.mean(axis=0) / self._pixel).astype("f4")
         votes = []
@@ -102,8 +128,10 @@ class PnP:
             counts = np.bincount(cells.ravel(), weights.ravel(), len(grid) * BINS**2).reshape(-1, BINS, BINS)
             counts[:, [0, -1]] = counts[:, :, [0, -1]] = 0
             flat = counts.reshape(-1, BINS).astype("f4")
-            peak, background = (box_blur(box_blur(flat, width, 0), width, 1) for width in (2, 6))
-            votes.append((peak - 0.7 * background).reshape(len(grid), -1) * scale)
+            peak, background = (
+                box_blur(box_blur(flat, width, 0), width, 1) for width in (PEAK_BINS, BACKGROUND_BINS)
+            )
+            votes.append((peak - BACKGROUND_SHARE * background).reshape(len(grid), -1) * scale)
         by_pose = np.stack(votes, axis=1).reshape(len(grid), -1)
         peaks = by_pose.max(axis=1)
         ring = peaks.reshape(len(ELEVATIONS), -1)
@@ -118,7 +146,7 @@ class PnP:
 
     def best(self, focal: float, start: Cameras | None = None) -> tuple[Cameras, float] | None:
         """The best camera, and the share of the photo's strong detections that it explains."""
-        if len(self._cue) < 4:
+        if len(self._cue) < FEWEST_PAIRINGS:
             return None
         # The trunk may be mistaken, in just the photos that need this.
         guesses = [
@@ -136,7 +164,7 @@ class PnP:
                 (residuals * roots).reshape(len(cameras), -1, 1),
             )
             steps = -np.linalg.solve(
-                np.swapaxes(jacobian, 1, 2) @ jacobian + 20 * np.eye(6),
+                np.swapaxes(jacobian, 1, 2) @ jacobian + DAMPING * np.eye(6),
                 np.swapaxes(jacobian, 1, 2) @ residuals,
             )
             cameras = cameras.moved(np.c_[steps[..., 0], np.zeros(len(cameras))])
