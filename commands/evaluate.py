@@ -1,15 +1,21 @@
 """`kunugi evaluate`."""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..system.progress import watched
 from .common import WRONG_USAGE, AsJson, Model, fail, printable
-from .learning import Backgrounds, pictures_in, reporting_training_faults
+from .learning import Artwork, Backgrounds, pictures_in, reporting_training_faults
 
 SIMULATED_SIZE = 1024  # pixels along a photo
+
+
+class SplitName(StrEnum):
+    VALIDATION = "validation"
+    TEST = "test"
 
 
 def register(app: typer.Typer) -> None:
@@ -23,26 +29,36 @@ def _counts(text: str | None) -> tuple[int | None, ...]:
     return tuple(sorted(set(map(int, parts)))) or (None,)
 
 
-def _table(results: dict[str, dict[str, dict[str, float]]], sets: dict[str, int]) -> str:
-    rows = list(
-        dict.fromkeys((stage, name) for one in results.values() for stage in one for name in one[stage])
-    )
-    width = max(map(len, results)) + 3
-    lines = [
-        " " * 36 + "".join(title.rjust(width) for title in results),
-        "sets".ljust(36) + "".join(str(sets[title]).rjust(width) for title in results),
-    ]
-    for stage, name in rows:
-        cells = (f"{one[stage][name]:.1%}" if name in one[stage] else "-" for one in results.values())
-        lines.append(
-            f"{stage}: {name.replace('_', ' ')}".ljust(36) + "".join(cell.rjust(width) for cell in cells)
+def _table(groups: dict[str, dict[str, Any]]) -> str:
+    from ..evaluation.figures import COUNTS, RATIOS
+
+    def cell(group: dict[str, Any], stage: str, name: str) -> str:
+        if name not in group[stage]:
+            return "-"
+        scale, unit = (1, "") if name in COUNTS else (100, "%")
+        ends = group["intervals"].get(stage, {}).get(name) if stage in ("score", "doubt") else None
+        return f"{group[stage][name] * scale:.1f}{unit}" + (
+            " ({:.1f} to {:.1f})".format(*(end * scale for end in ends)) if ends else ""
         )
-    return "\n".join(lines)
+
+    rows = [["", *groups], ["sets", *(str(group["sets"]) for group in groups.values())]]
+    rows += [
+        [f"{stage}: {name.replace('_', ' ')}", *(cell(group, stage, name) for group in groups.values())]
+        for stage, names in RATIOS.items()
+        for name in names
+        if any(name in group[stage] for group in groups.values())
+    ]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        title.ljust(first) + "".join(one.rjust(width + 3) for one, width in zip(cells, widths, strict=True))
+        for title, *cells in rows
+    )
 
 
 def evaluate(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[FOLDER]", help="Photo sets, each with a truth.json.")
+        Path | None,
+        typer.Argument(metavar="[FOLDER]", help="Photo sets with a truth.json or labels, or a zip of them."),
     ] = None,
     simulated: Annotated[
         int | None,
@@ -54,6 +70,10 @@ def evaluate(
     true_detections: Annotated[
         bool, typer.Option("--true-detections", help="Use a simulated set's labels, not the detector.")
     ] = False,
+    split: Annotated[
+        SplitName, typer.Option(help="With --simulated: the trees to choose by, or those to report on.")
+    ] = SplitName.TEST,
+    artwork: Artwork = False,
     backgrounds: Backgrounds = None,
     model: Model = None,
     as_json: AsJson = False,
@@ -62,53 +82,59 @@ def evaluate(
     import json
     import tempfile
     from collections import Counter, defaultdict
+    from contextlib import ExitStack
 
     if (folder is None) == (simulated is None):
         fail("Give a folder of photo sets, or --simulated 100.", WRONG_USAGE)
     counts = _counts(photos)
-    with reporting_training_faults(), tempfile.TemporaryDirectory() as scratch:
-        from ..evaluation.metrics import figures
-        from ..evaluation.trials import FIRST_UNSEEN_SEED, Trial, find_sets, measure
+    with reporting_training_faults(), ExitStack() as stack:
+        from ..datasets.labels.examples import opened
+        from ..evaluation.figures import figures, intervals
+        from ..evaluation.trials import Trial, find_sets, measure
         from ..system.cpu import cores
         from ..system.workers import run_all
         from ..vision import Reader
 
         Reader(model, 1).load()
+        root = (
+            stack.enter_context(opened(folder))
+            if folder
+            else Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        )
         if simulated:
+            from ..datasets.simulator.splits import SPLITS
             from ..datasets.simulator.synth import Recipe, synthesise
 
-            recipe = Recipe(counts[-1] or 6, SIMULATED_SIZE, backgrounds=pictures_in(backgrounds))
-            seeds = range(FIRST_UNSEEN_SEED, FIRST_UNSEEN_SEED + simulated)
-            list(watched(synthesise(Path(scratch), recipe, seeds), simulated, "Rendering"))
-        folders = find_sets(folder or Path(scratch))
-        if true_detections and not all((one / "scene.json").exists() for one in folders):
+            recipe = Recipe(
+                counts[-1] or 6, SIMULATED_SIZE, backgrounds=pictures_in(backgrounds), artwork=artwork
+            )
+            first = SPLITS[split].first_seed
+            list(watched(synthesise(root, recipe, range(first, first + simulated)), simulated, "Rendering"))
+        trials = [Trial(one, model, true_detections, counts) for one in find_sets(root)]
+        rendered = [(trial.folder / "scene.json").exists() for trial in trials]
+        if true_detections and not all(rendered):
             fail("--true-detections needs the labels that `kunugi synth` writes beside its photos.")
-        trials = [Trial(one, model, true_detections, counts) for one in folders]
-        totals = defaultdict[str, Counter[str]](Counter)
+        results = defaultdict[str, dict[Path, Counter[str]]](dict)
         for trial, outcome in watched(
             run_all(measure, trials, min(cores(), len(trials))), len(trials), "Reading"
         ):
             if outcome is None:
                 fail(f"Reading {trial.folder} killed its worker. Is memory short?")
             for title, tallies in outcome.items():
-                totals[title].update(tallies)
-    titles = sorted(totals, key=lambda title: (title.split(",")[0], len(title), title))
-    results, sets = (
-        {title: figures(totals[title]) for title in titles},
-        {title: totals[title]["sets"] for title in titles},
-    )
+                results[title][trial.folder] = tallies
+    groups = {}
+    for title in sorted(results, key=lambda title: (title.split(",")[0], len(title), title)):
+        sets = [tallies for _, tallies in sorted(results[title].items())]
+        groups[title] = {
+            "sets": len(sets),
+            **figures(sum(sets, Counter[str]())),
+            "intervals": intervals(sets),
+        }
     if as_json:
-        typer.echo(
-            json.dumps(
-                {"format": 1, "groups": {title: {"sets": sets[title], **results[title]} for title in titles}},
-                indent=1,
-            )
-        )
+        typer.echo(json.dumps({"format": 1, "groups": groups}, indent=1))
         return
-    typer.echo(printable(_table(results, sets)))
-    if any(totals[title]["labelled photos"] for title in titles):
-        typer.echo("\nThe photos of simulated trees are rendered. Real photos may read worse.")
-    else:
-        typer.echo(
-            "\nThese sets have no labels on their photos, so the stages between could not be measured."
-        )
+    typer.echo(printable(_table(groups)))
+    if len(trials) > 1:
+        typer.echo("\nIn brackets: 95% intervals, from resampling the sets.")
+    if any(rendered):
+        typer.echo("The photos of simulated trees are rendered. Real photos may read worse.")

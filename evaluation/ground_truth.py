@@ -1,4 +1,4 @@
-"""The right ground_truth for a simulated tree, in the reader's own terms."""
+"""The ground truth of a simulated tree, in the reader's own terms."""
 
 import json
 from collections.abc import Sequence
@@ -52,11 +52,11 @@ def true_prediction(example: Example) -> Prediction:
     output = np.vstack(
         [cells + (after - before) / 2, before + after, scores, keypoints.reshape(3 * KEYPOINTS, -1)]
     ).astype("f4")
-    field = OutputMaps.from_yolo(
+    maps = OutputMaps.from_yolo(
         output, rows, in_photo_units(example, np.zeros(2)), 1 / zoom / max(example.size)
     )
     return Prediction(
-        example.path.name, example.path.name, np.array(example.size) / max(example.size), None, field
+        example.path.name, example.path.name, np.array(example.size) / max(example.size), None, maps
     )
 
 

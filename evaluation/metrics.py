@@ -1,26 +1,26 @@
 """Measures of each stage of a reading. Each gives tallies, which add up over sets."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 import numpy as np
 
 from ..datasets.examples import Example
 from ..scoring import Tree, score
-from ..scoring.cards import CARDS, HAND
+from ..scoring.cards import HAND, WORTHS
 from ..scoring.doubts import Doubt
 from ..scoring.pieces import KINDS as SCORED_KINDS
-from ..vision.association.tracks import NOTCH, Track
+from ..vision.association.tracks import Track
 from ..vision.detection import layout as at
 from ..vision.detection.layout import END_CLASSES, TREE_SIZE
 from ..vision.detection.prediction import PLAIN_SCORE, Array, Prediction
 from ..vision.reconstruction.incremental import Reconstruction
 from .ground_truth import GroundTruth, identify, in_photo_units
+from .player import SEEN_CARDS
 
 Tallies = Counter[str]
 
-SEEN_CARDS = tuple(card for card in CARDS if card != "harvester")
 PIECE_REACH, POINT_REACH = 20.0, 9.0  # detector pixels within which a detection is right
 CAMERA_REACH = 3.0  # degrees
 MEASURED_CLASSES = [label for label in range(at.FOOT) if label != at.TRUNK]
@@ -67,6 +67,7 @@ def detection_tallies(example: Example, prediction: Prediction) -> Tallies:
         detected, false = _matched(prediction, label, in_photo_units(example, example.points[which]), pixel)
         tallies[f"false {group}"] += false
         tallies[f"shown {group}"] += int(example.seen[which].sum())
+        tallies[f"missed {group}"] += int((example.seen[which] & ~detected).sum())
         tallies[f"detected {group}"] += int((example.seen[which] & detected).sum())
     return tallies
 
@@ -84,112 +85,43 @@ def reprojection_tallies(scene: Reconstruction, pieces: Sequence[Track]) -> Tall
     return tallies
 
 
-def geometry_tallies(
-    ground_truth: GroundTruth,
-    scene: Reconstruction,
-    tracks: Sequence[Track],
-    tree: Tree,
-    named: Mapping[str, Track],
-) -> Tallies:
-    """Cameras, matching and supports. `named` gives the track of each id in `tree`."""
-    read = {named[piece.id]: piece.id for piece in tree.pieces}
-    identities = identify(
-        ground_truth.misses(scene, tracks)[0], np.array([track in read for track in tracks])
-    )
-    true_names = {
-        read[track]: ground_truth.names[truth]
-        for track, truth in zip(tracks, identities, strict=True)
-        if track in read and truth >= 0
-    } | {"trunk": "trunk"}
-    true_supports = {piece.id: set(piece.on) for piece in ground_truth.tree.pieces}
-    real = [piece for piece in tree.pieces if piece.id in true_names]
-    kinds = np.array([track.kind for track in tracks])
+def geometry_tallies(ground_truth: GroundTruth, scene: Reconstruction, tracks: Sequence[Track]) -> Tallies:
+    """How many cameras are right, and how many true pieces have a track."""
+    identities = identify(ground_truth.misses(scene, tracks)[0], np.zeros(len(tracks)))
+    pieces = np.array([track.kind < at.TRUNK for track in tracks])
+    errors = ground_truth.camera_errors(scene.predictions, scene.cameras)
     return Counter(
-        {
-            "cameras right": int(
-                (ground_truth.camera_errors(scene.predictions, scene.cameras) < CAMERA_REACH).sum()
-            ),
-            "tracked": int(((identities >= 0) & (kinds != at.TRUNK) & (kinds != NOTCH)).sum()),
-            "read": len(tree.pieces),
-            "real": len(real),
-            "supports right": sum(
-                {true_names.get(name) for name in piece.on} == true_supports[true_names[piece.id]]
-                for piece in real
-            ),
-        }
+        {"cameras right": int((errors < CAMERA_REACH).sum()), "tracked": int((identities[pieces] >= 0).sum())}
     )
 
 
 def score_tallies(truth: Tree, tree: Tree | None, doubts: Sequence[Doubt] = ()) -> Tallies:
-    """A set that was not scored, whose `tree` is None, is wholly wrong."""
-    hands = list(combinations(range(len(SEEN_CARDS)), HAND))
-    tallies = Counter(
-        {"sets": 1, "pieces": len(truth.pieces), "conditions": 3 * len(SEEN_CARDS), "games": len(hands)}
-    )
+    """With no `tree`, a set is wholly wrong. Conditions that the truth leaves open are left out."""
+    true = {
+        one.id: one.met
+        for card in score(truth, SEEN_CARDS).cards
+        for one in card.conditions
+        if one.met is not None
+    }
+    hands = list(combinations(SEEN_CARDS, HAND))
+    tallies = Counter({"sets": 1, "pieces": len(truth.pieces), "conditions": len(true), "games": len(hands)})
+    tallies["unknown"] = len(WORTHS) * len(SEEN_CARDS) - len(true)
     tallies["miscounted"] = _miscounted(truth, [piece.kind for piece in tree.pieces] if tree else [])
     if tree is None:
         return tallies
-    cards_right = []
-    for true, read in zip(
-        score(truth, SEEN_CARDS).cards, score(tree, SEEN_CARDS, doubts=doubts).cards, strict=True
-    ):
-        right = [
-            found.met is not None and found.met == wanted.met
-            for wanted, found in zip(true.conditions, read.conditions, strict=True)
-        ]
-        cards_right.append(all(right))
-        for is_right, found in zip(right, read.conditions, strict=True):
+    wrong_cards = set()
+    for card in score(tree, SEEN_CARDS, doubts=doubts).cards:
+        for found in (one for one in card.conditions if one.id in true):
+            wrong = found.met != true[found.id]
             tallies.update(
                 {
-                    "conditions right": is_right,
+                    "conditions right": not wrong,
                     "unsure": not found.sure,
-                    "wrong": not is_right,
-                    "wrong and unsure": not (is_right or found.sure),
+                    "wrong": wrong,
+                    "wrong and unsure": wrong and not found.sure,
                 }
             )
-    tallies.update(
-        {"scored": 1, "games right": sum(all(cards_right[card] for card in hand) for hand in hands)}
-    )
+            if wrong:
+                wrong_cards.add(card.id)
+    tallies.update({"scored": 1, "games right": sum(map(wrong_cards.isdisjoint, hands))})
     return tallies
-
-
-def figures(tallies: Tallies) -> dict[str, dict[str, float]]:
-    """Shares by stage. One whose labels are lacking is left out."""
-    ratios: dict[str, dict[str, tuple[str, ...]]] = {
-        "detection": {
-            "miscounted_in_one_photo": ("miscounted by photo", "pieces by photo"),
-            "errors_against_reading": ("astray", "reprojected"),
-            "pieces_found": ("detected pieces", "shown pieces"),
-            "pieces_real": ("detected pieces", "detected pieces", "false pieces"),
-            "points_found": ("detected points", "shown points"),
-            "points_real": ("detected points", "detected points", "false points"),
-        },
-        "cameras": {
-            "used": ("photos used", "photos"),
-            "within_3_degrees": ("cameras right", "labelled photos"),
-        },
-        "matching": {
-            "pieces_tracked": ("tracked", "labelled pieces"),
-            "pieces_read": ("real", "labelled pieces"),
-            "pieces_real": ("real", "read"),
-        },
-        "supports": {"right": ("supports right", "real")},
-        "score": {
-            "sets_scored": ("scored", "sets"),
-            "miscounted": ("miscounted", "pieces"),
-            "conditions_right": ("conditions right", "conditions"),
-            "games_wholly_right": ("games right", "games"),
-        },
-        "doubt": {
-            "conditions_unsure": ("unsure", "conditions"),
-            "wrong_ones_unsure": ("wrong and unsure", "wrong"),
-        },
-    }
-    return {
-        stage: {
-            name: round(tallies[part] / whole, 4)
-            for name, (part, *parts) in measures.items()
-            if (whole := sum(tallies[one] for one in parts))
-        }
-        for stage, measures in ratios.items()
-    }

@@ -1,20 +1,20 @@
 """Read photo sets whose true trees are known, and tally every stage."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from ..scoring import TreeError, load_tree
-from ..scoring.doubts import Doubt
-from ..vision.detection.detector import Detector
+from ..datasets.examples import Example
+from ..datasets.labels.examples import find_examples, photo_sets, true_tree
+from ..scoring import Tree, TreeError
+from ..vision import InputError, NoTreeError, Reader
 from ..vision.detection.prediction import Prediction
-from ..vision.inputs.paths import InputError, gather, load_inputs
+from ..vision.inputs.sources import load_sources
 from ..vision.pipeline import run
-from ..vision.reading import NoTreeError
 from .ground_truth import GroundTruth, true_prediction
 from .metrics import (
     Tallies,
@@ -24,33 +24,27 @@ from .metrics import (
     reprojection_tallies,
     score_tallies,
 )
-
-# Seeds from here on are kept for measuring: no shipped model is trained or calibrated on them.
-FIRST_UNSEEN_SEED = 900_000
+from .pieces import Centres, piece_tallies, true_centres
+from .player import check_tallies
 
 Item = TypeVar("Item")
-detector = cache(Detector)
-
-
-@dataclass(frozen=True)
-class Trial:
-    folder: Path
-    model: Path | None = None
-    true_detections: bool = False
-    photo_counts: tuple[int | None, ...] = (None,)  # None is all the photos
+reader_of = cache(Reader)
 
 
 def find_sets(folder: Path) -> list[Path]:
-    """The folders under `folder` that have a truth.json. Raises `InputError` for none, or a faulty one."""
-    truths = sorted(folder.rglob("truth.json"))
-    if not truths:
-        raise InputError(f"No photo sets in {folder}. Each needs a folder with its photos and a truth.json.")
-    for truth in truths:
+    """The folders under `folder` that have a true tree. Raises `InputError` for none, or a faulty one."""
+    sets = photo_sets(folder)
+    if not sets:
+        raise InputError(
+            f"No photo sets in {folder}. Each needs a folder with its photos, and a truth.json or "
+            "labels with supports that were confirmed in `kunugi annotate`."
+        )
+    for one in sets:
         try:
-            load_tree(truth)
+            true_tree(one)
         except TreeError as error:
-            raise InputError(f"{truth} is not a valid tree file:\n{error}") from None
-    return [truth.parent for truth in truths]
+            raise InputError(f"{one / 'truth.json'} is not a valid tree file:\n{error}") from None
+    return sets
 
 
 def spread(items: Sequence[Item], count: int | None) -> list[Item]:
@@ -59,48 +53,76 @@ def spread(items: Sequence[Item], count: int | None) -> list[Item]:
     return [items[step * len(items) // count] for step in range(count)]
 
 
-def predictions_of(trial: Trial, ground_truth: GroundTruth | None) -> list[Prediction]:
-    if ground_truth and trial.true_detections:
-        return [true_prediction(example) for example in ground_truth.examples.values()]
-    try:
-        photos, _ = load_inputs(gather([trial.folder]), 1)
-    except InputError:
-        return []
-    return [detector(trial.model, 1).predict(photo) for photo in photos]
+@dataclass(frozen=True)
+class Trial:
+    """One photo set, and how to read it."""
+
+    folder: Path
+    model: Path | None = None
+    true_detections: bool = False
+    photo_counts: tuple[int | None, ...] = (None,)  # None is all the photos
+    player: bool = True  # whether the simulated player answers the questions
+
+    @cached_property
+    def truth(self) -> Tree | None:
+        return true_tree(self.folder)
+
+    @cached_property
+    def examples(self) -> Mapping[str, Example]:
+        return {one.path.name: one for one in find_examples(self.folder) if one.path.parent == self.folder}
+
+    @cached_property
+    def ground_truth(self) -> GroundTruth | None:
+        """What only the simulator knows."""
+        return GroundTruth(self.folder) if self.examples and (self.folder / "scene.json").exists() else None
+
+    @cached_property
+    def centres(self) -> Centres:
+        return true_centres(self.folder)
+
+    def predictions(self) -> list[Prediction]:
+        if self.true_detections:
+            return [true_prediction(example) for example in self.examples.values()]
+        try:
+            photos, _ = load_sources(self.folder, 1)
+        except InputError:
+            return []
+        return [reader_of(self.model, 1).predict(photo) for photo in photos]
+
+    def tallies(self, predictions: Sequence[Prediction]) -> Tallies:
+        tallies, truth, stages = Counter(photos=len(predictions)), self.truth, None
+        for prediction in predictions:
+            if example := self.examples.get(prediction.name):
+                tallies.update(detection_tallies(example, prediction))
+        if truth is None:
+            return tallies
+        for prediction in predictions:
+            tallies.update(count_tallies(truth, prediction))
+        with suppress(NoTreeError):
+            stages = run(predictions)
+        reading = stages.reading if stages else None
+        tree, doubts = (reading.tree, reading.doubts) if reading else (None, ())
+        if stages:
+            tallies["photos used"] = len(stages.scene.predictions)
+            tracks = [stages.tracks[piece.id] for piece in stages.reading.tree.pieces]
+            tallies.update(reprojection_tallies(stages.scene, tracks))
+        if self.ground_truth:
+            tallies.update({"labelled photos": len(predictions), "labelled pieces": len(truth.pieces)})
+            if stages:
+                tallies.update(geometry_tallies(self.ground_truth, stages.scene, stages.graph.tracks))
+        if self.centres:
+            tallies.update(piece_tallies(truth, self.centres, reading))
+        tallies.update(score_tallies(truth, tree, doubts))
+        if self.player and not tallies["unknown"]:
+            tallies.update(check_tallies(truth, tree, doubts))
+        return tallies
 
 
 def measure(trial: Trial) -> dict[str, Tallies]:
-    """The set's tallies, under a title for each number of photos."""
-    ground_truth = GroundTruth(trial.folder) if (trial.folder / "scene.json").exists() else None
-    truth, every_prediction, results = (
-        load_tree(trial.folder / "truth.json"),
-        predictions_of(trial, ground_truth),
-        {},
-    )
+    """The set's tallies, under a title for its finish and for all, and for each number of photos."""
+    every, results = trial.predictions(), {}
+    groups = ["all", *(["bare" if trial.ground_truth.bare else "printed"] if trial.ground_truth else [])]
     for count in trial.photo_counts:
-        predictions = spread(every_prediction, count)
-        tallies = Counter(photos=len(predictions))
-        for prediction in predictions:
-            tallies.update(count_tallies(truth, prediction))
-            if ground_truth:
-                tallies.update(detection_tallies(ground_truth.examples[prediction.name], prediction))
-        if ground_truth:
-            tallies.update({"labelled photos": len(predictions), "labelled pieces": len(truth.pieces)})
-        tree, doubts = None, tuple[Doubt, ...]()
-        with suppress(NoTreeError):
-            stages = run(predictions)
-            scene, tracks, tree, doubts = (
-                stages.scene,
-                stages.tracks,
-                stages.reading.tree,
-                stages.reading.doubts,
-            )
-            tallies["photos used"] = len(scene.predictions)
-            if tree:
-                tallies.update(reprojection_tallies(scene, [tracks[piece.id] for piece in tree.pieces]))
-            if ground_truth and tree:
-                tallies.update(geometry_tallies(ground_truth, scene, stages.graph.tracks, tree, tracks))
-        tallies.update(score_tallies(truth, tree, doubts))
-        box = ("bare" if ground_truth.bare else "printed") if ground_truth else "all"
-        results[f"{box}, {len(predictions)} photos" if count else box] = tallies
+        tallies = trial.tallies(predictions := spread(every, count))
+        results |= {f"{group}, {len(predictions)} photos" if count else group: tallies for group in groups}
     return results
