@@ -1,7 +1,7 @@
 """`kunugi synth`, `train` and `use`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,8 +14,9 @@ from .common import WRONG_USAGE, fail, printable, reporting_bad_input
 
 if TYPE_CHECKING:
     from ..datasets.simulator.box import Box
-    from ..models.detector.recipe import Comparison
+    from ..models.detector.recipe import Outcome
 
+REPORT_SECONDS = 15
 MOST_BACKGROUNDS = 200  # each is held in memory by every worker
 
 BoxOption = Annotated[
@@ -41,19 +42,21 @@ class Finish(StrEnum):
 
 
 def register(app: typer.Typer) -> None:
-    for command in (synth, train, use):
+    for command in (synth, train, export, use):
         app.command()(command)
 
 
 @contextmanager
 def reporting_training_faults() -> Iterator[None]:
+    from ..datasets.labels.sidecar import LabelError
     from ..system.packages import FetchError
+    from ..vision.inputs.photo import PhotoError
 
     try:
         with reporting_bad_input():
             try:
                 yield
-            except FetchError as error:
+            except (FetchError, LabelError, PhotoError) as error:
                 fail(str(error))
     except ModuleNotFoundError as error:
         fail(f'This needs the training tools, and {error.name} is missing. Run: pip install ".[train]"')
@@ -137,25 +140,41 @@ def synth(
     typer.echo(printable(f"{count} scenes are in {out} ({time.monotonic() - began:.0f} s)."))
 
 
-def _verdict(comparisons: "list[Comparison]", own_photos: bool, model: Path) -> Iterator[str]:
+def _verdict(outcome: "Outcome", model: Path) -> Iterator[str]:
     titles = {
-        "photos": "your photos",
-        "box": "trees from your box",
-        "simulated": "simulated trees",
-        "general": "other boxes",
+        "photos": "Your trees",
+        "box": "Trees from your box",
+        "simulated": "Simulated trees",
+        "general": "Other boxes",
     }
-    yield "Detection errors for each 100 pieces and points, on photos that were held back:"
-    for one in comparisons:
-        before = "" if one.before is None else f"{one.before * 100:.1f} before, "
-        rendered = "" if one.source == "photos" else " rendered"
-        yield f"  {titles[one.source]} ({one.photos}{rendered} photos): {before}{one.after * 100:.1f} after"
-    if own_photos and all(one.source != "photos" for one in comparisons):
+    if not outcome.trained:
+        yield "This run had already spent its time, so nothing was trained. Give more --minutes to go on."
+    for one in outcome.comparisons:
+        yield f"{titles[one.source]} ({one.trees} held back{'' if one.source == 'photos' else ', rendered'}):"
+        for title, figure in (
+            ("conditions right", ("score", "conditions_right")),
+            ("games wholly right", ("score", "games_wholly_right")),
+            ("detection errors", ("detection", "errors_against_labels")),
+        ):
+            before, after = one.figure(*figure)
+            if after is not None:
+                yield f"  {title}: {'' if before is None else f'{before:.1%} before, '}{after:.1%} after"
+    # Other boxes cannot say whether a model suits the owner's.
+    own = {"photos", "box"}.intersection(outcome.sources) or outcome.sources
+    deciding = next((one for one in outcome.comparisons if one.source in own), None)
+    if "photos" in outcome.sources and (not deciding or deciding.source != "photos"):
         yield "Your photos show one tree, so none could be held back. Label a second tree, in its own folder."
-    if comparisons and not comparisons[0].better:
-        yield f"The new model, {model}, is no better."
+    if deciding and not deciding.better:
+        yield f"The new model, {model}, is no better on {titles[deciding.source].lower()}."
         yield "Keep the old one, or train for longer or on more photos."
-    else:
-        yield f"Try it with `--model {model}`, and keep it with `kunugi use {model}`."
+        return
+    if not deciding:
+        yield "Whether the new model reads your box better is not known."
+    elif deciding.before is not None:
+        gained = deciding.after["conditions right"] > deciding.before["conditions right"]
+        what = "The scores" if gained else "Detection, but not the scores,"
+        yield f"{what} improved on {titles[deciding.source].lower()}."
+    yield f"Try it with `--model {model}`, and keep it with `kunugi use {model}`."
 
 
 def train(
@@ -163,7 +182,8 @@ def train(
         Path, typer.Option(metavar="DIR", help="The run's folder. Run the same command again to resume.")
     ],
     data: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FOLDER]...", help="From `annotate` or `synth`.")
+        list[Path] | None,
+        typer.Argument(metavar="[FOLDER]...", help="From `annotate` or `synth`, or a contribution's zip."),
     ] = None,
     box: BoxOption = None,
     minutes: Annotated[
@@ -180,40 +200,70 @@ def train(
     ] = False,
     backgrounds: Backgrounds = None,
     seed: Annotated[int, typer.Option(min=0, help="For the crops, and the trees that are rendered.")] = 0,
+    artwork: Artwork = False,
+    rate: Annotated[
+        float | None, typer.Option(min=0.01, max=10, help="Scales the learning rate. Default: by the data.")
+    ] = None,
 ) -> None:
     """Train the detector further, or tune it to your own box or photos."""
     if scratch and start:
         fail("Give --from or --scratch, not both.", WRONG_USAGE)
-    with reporting_training_faults():
-        from ..datasets.labels.sidecar import LabelError
+    with reporting_training_faults(), ExitStack() as stack:
+        from ..datasets.labels.examples import opened, scanned_box
         from ..models import CHECKPOINT
-        from ..models.detector.network import CheckpointError
+        from ..models.detector.checkpoint import Checkpoint
         from ..models.detector.recipe import Plan, run
-        from ..models.detector.training import Progress
-        from ..vision.inputs.photo import PhotoError
 
-        shown = -60.0
+        shown, losses = -float(REPORT_SECONDS), []
 
-        def report(progress: Progress, seconds: float) -> None:
+        def report(now: Checkpoint, loss: float) -> None:
             nonlocal shown
-            if progress.losses and progress.seconds > shown + 15:
-                shown, left = progress.seconds, max(0, seconds - progress.seconds) / 60
+            losses.append(loss)
+            if now.seconds > shown + REPORT_SECONDS:
+                shown, left = now.seconds, max(0, plan.seconds - now.seconds) / 60
+                mean = sum(losses) / len(losses)
                 typer.echo(
-                    f"Training: {progress.crops:,} crops in all, "
-                    f"loss {sum(progress.losses.values()):.2f}, {left:.1f} min left",
-                    err=True,
+                    f"Training: {now.crops:,} crops in all, loss {mean:.2f}, {left:.1f} min left", err=True
                 )
+                losses.clear()
 
-        first = None if scratch else start or CHECKPOINT
-        plan = Plan(out, minutes, data or (), _box(box), first, pictures_in(backgrounds), unconfirmed, seed)
+        folders = [stack.enter_context(opened(path)) if path.is_file() else path for path in data or ()]
+        packed = (scanned_box(folder) for folder in folders if folder not in (data or ()))
+        own_box, first = (
+            _box(box or next(filter(None, packed), None)),
+            None if scratch else start or CHECKPOINT,
+        )
+        plan = Plan(
+            out, minutes, folders, own_box, first, pictures_in(backgrounds), unconfirmed, seed, artwork, rate
+        )
         try:
-            comparisons, own_photos = run(plan, watched, report)
-        except (CheckpointError, LabelError, PhotoError) as error:
-            fail(str(error))
+            outcome = run(plan, report)
         except KeyboardInterrupt:
             fail("Stopped. Run the same command again to go on from here.", 130)
-    for line in _verdict(comparisons, own_photos, plan.model):
+    for line in _verdict(outcome, plan.model):
         typer.echo(printable(line))
+
+
+def export(
+    checkpoint: Annotated[Path, typer.Argument(help="A .pt file from `kunugi train` or Ultralytics.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The .onnx file to write.")],
+    data: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Labelled photos, to make it 8 bits and quicker.")
+    ] = None,
+) -> None:
+    """Write a checkpoint as a model for --model."""
+    with reporting_training_faults():
+        from ..datasets.labels.examples import find_examples
+        from ..models.detector.checkpoint import load_checkpoint
+        from ..models.detector.export import export as write_model
+
+        examples = find_examples(data) if data else []
+        if data and not examples:
+            fail(f"No labelled photos in {data}. Render some with `kunugi synth`.")
+        if out.suffix.lower() != ".onnx":
+            fail("--out must name a .onnx file.", WRONG_USAGE)
+        write_model(load_checkpoint(checkpoint), out, examples)
+    typer.echo(printable(f"Wrote {out}, in {8 if examples else 32} bits."))
 
 
 def use(

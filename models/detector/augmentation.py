@@ -22,15 +22,13 @@ def framings(rng: Generator, example: Example, count: int, side: int = CROP) -> 
     if len(example.kinds):
         extent = np.ptp(example.boxes.reshape(-1, 2), axis=0)
         zoom = min(TREE_SIZE / np.sqrt(extent.prod()), 1.6)
-        probabilities = rng.random((count, 1))
+        lots = rng.random((count, 1))
         if TRUNK in example.kinds:
             corners = example.boxes[example.kinds == TRUNK][0]
             foot = np.array([corners[:, 0].mean(), corners[1, 1]])
-            middles = np.where(
-                probabilities < 0.96, foot + rng.normal((0, -110), 50, (count, 2)) / zoom, middles
-            )
+            middles = np.where(lots < 0.96, foot + rng.normal((0, -110), 50, (count, 2)) / zoom, middles)
         between = rng.choice(example.points[:, 0], (2, count)).mean(axis=0)
-        middles = np.where(probabilities < 0.86, between + rng.normal(0, 35 / zoom, (count, 2)), middles)
+        middles = np.where(lots < 0.86, between + rng.normal(0, 35 / zoom, (count, 2)), middles)
     zooms = zoom * np.exp(rng.triangular(np.log(ZOOMS[0]), 0, np.log(ZOOMS[1]), (count, 1)))
     zooms[rng.random(count) < GLANCE_SHARE] *= 0.6
     margins = np.minimum(side * 0.42 / zooms, size / 2)

@@ -1,6 +1,5 @@
 """From a checkpoint to the ONNX file that scoring uses."""
 
-import copy
 import logging
 import tempfile
 import warnings
@@ -11,15 +10,15 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxslim
-import torch
+from ultralytics import YOLO
+from ultralytics.utils import LOGGER
 
 from ...datasets.examples import Example
 from ...system.files import write_whole
 from ...vision.detection.detector import MODEL_FORMAT, onnx_runtime
 from ...vision.inputs.images import load_photo
 from .augmentation import random_crop
-from .network import Checkpoint
+from .checkpoint import PREDICT_SIZE, Checkpoint, save_checkpoint
 
 CALIBRATION_CROPS = 96
 
@@ -37,46 +36,31 @@ class _Samples(quantization.CalibrationDataReader):
         return None if crop is None else {"images": crop.transpose(2, 0, 1)[None] / np.float32(255)}
 
 
-def export(checkpoint: Checkpoint, path: Path, examples: Sequence[Example]) -> None:
-    """Write the network in 8 bits, with ranges measured on `examples`. Without any it stays in 32."""
-    network = copy.deepcopy(checkpoint.network).cpu().float().eval()
-    head = network.model[-1]
-    head.export, head.dynamic, head.format = True, True, "onnx"
+def export(checkpoint: Checkpoint, path: Path, examples: Sequence[Example] = ()) -> None:
+    """Ultralytics' export, then in 8 bits with ranges measured on `examples`. With none it stays in 32."""
+    LOGGER.setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        draft = f"{folder}/draft.onnx"
-        axes = {"images": {2: "height", 3: "width"}, "output0": {2: "anchors"}}
-        blank = (torch.zeros(1, 3, 96, 128),)
-        torch.onnx.export(
-            network,
-            blank,
-            draft,
-            input_names=["images"],
-            output_names=["output0"],
-            dynamic_axes=axes,
-            opset_version=17,
-            dynamo=False,
-        )
-        onnx.save(onnxslim.slim(draft), draft)
+        save_checkpoint(checkpoint, saved := Path(folder, "kunugi.pt"))
+        draft = YOLO(saved).export(format="onnx", dynamic=True, opset=17, imgsz=PREDICT_SIZE, device="cpu")
+        model = onnx.load(draft)
+        metadata = {entry.key: entry.value for entry in model.metadata_props}
         if examples:
             # The head's outputs are positions, and need more than 8 bits.
-            body = [
-                node.name
-                for node in onnx.load(draft).graph.node
-                if not node.name.startswith(f"/model.{head.i}/")
-            ]
+            head = f"/model.{checkpoint.network.model[-1].i}/"
             logging.disable(logging.WARNING)
             quantization.quantize_static(
                 draft,
                 draft,
                 _Samples(examples),
                 op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool", "Concat", "Resize"],
-                nodes_to_quantize=body,
+                nodes_to_quantize=[node.name for node in model.graph.node if not node.name.startswith(head)],
                 per_channel=True,
                 reduce_range=True,  # 7-bit weights: with 8, sums overflow on CPUs that lack VNNI
                 activation_type=quantization.QuantType.QUInt8,
             )
             logging.disable(logging.NOTSET)
-        model = onnx.load(draft)
-    onnx.helper.set_model_props(model, {"kunugi_format": MODEL_FORMAT, "crops": str(checkpoint.crops)})
+            model = onnx.load(draft)
+    ours = {"kunugi_format": MODEL_FORMAT, "crops": str(checkpoint.crops), "description": "Kunugi's detector"}
+    onnx.helper.set_model_props(model, metadata | ours)
     write_whole(path, model.SerializeToString())

@@ -72,3 +72,10 @@ def losses(output: dict[str, Tensor], target: dict[str, Tensor]) -> dict[str, Te
         * 0.6,
         "holders": (sort_error.sum(1) * sorts.sum(1)).sum() / scale * 0.4,
     }
+
+
+def criterion(output: dict[str, Tensor], target: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
+    """The parts to be summed, and the same for the log, as Ultralytics' trainer takes them."""
+    with torch.autocast(target["heat"].device.type, enabled=False):
+        parts = losses(output, target)
+    return torch.stack(list(parts.values())), {name: part.detach() for name, part in parts.items()}

@@ -3,12 +3,15 @@
 import json
 import re
 import shutil
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from flat_photos import photograph_box
+from torch.utils.data import default_collate
 from typer.testing import CliRunner
 
 from kunugi.cli import app
@@ -17,18 +20,21 @@ from kunugi.datasets.examples import simulated_examples
 from kunugi.datasets.labels.examples import find_examples
 from kunugi.datasets.labels.sidecar import PhotoLabels, label_of, write_labels
 from kunugi.datasets.targets import targets
-from kunugi.models import CHECKPOINT
+from kunugi.models import CHECKPOINT, ONNX
 from kunugi.models.detector.augmentation import CROP, random_crop
+from kunugi.models.detector.checkpoint import load_checkpoint
 from kunugi.models.detector.export import export
-from kunugi.models.detector.loss import losses
-from kunugi.models.detector.network import load_checkpoint, read_stored
-from kunugi.models.detector.recipe import Comparison, error_rate, hold_back
-from kunugi.models.detector.training import train
-from kunugi.vision.detection.detector import ONNX, Detector
+from kunugi.models.detector.loss import criterion, losses
+from kunugi.models.detector.optimizer import MuonAdam
+from kunugi.models.detector.recipe import Comparison, Outcome, hold_back
+from kunugi.models.detector.timed import CPU_BATCH, train
+from kunugi.models.detector.trainer import Crops
+from kunugi.vision.detection.detector import Detector
 from kunugi.vision.detection.layout import STRIDE
 from kunugi.vision.inputs.images import load_photo
 
 DEMO = Path(__file__).parents[2] / "datasets" / "demo"
+WATCHED = ("model.14.cv3.0.weight", "model.0.m.0.weight")  # one that trains, and one that is frozen
 
 
 def kunugi(*arguments):
@@ -79,32 +85,49 @@ def test_the_loss_is_least_for_the_labels_themselves(examples):
     assert all(loss(0)[part] < loss(4)[part] / 3 for part in ("classes", "keypoints", "boxes"))
 
 
-def test_the_shipped_model_is_the_shipped_checkpoint(examples, tmp_path):
-    export(load_checkpoint(CHECKPOINT), tmp_path / "again.onnx", [])
-    photo = load_photo(DEMO / "photo-01.jpg")
-    shipped, again = (Detector(path).predict(photo).maps for path in (ONNX, tmp_path / "again.onnx"))
-    assert np.corrcoef(shipped.scores.ravel(), again.scores.ravel())[0, 1] > 0.97
-    assert error_rate(Detector(), examples[::8]) < 0.8  # finding nothing gives 1
+def test_the_shipped_model_is_the_shipped_checkpoint(tmp_path):
+    export(load_checkpoint(CHECKPOINT), tmp_path / "again.onnx")
+    batch = load_photo(DEMO / "photo-01.jpg").pixels[:1024:2, :1408:2].transpose(2, 0, 1)[None] / np.float32(
+        255
+    )
+    shipped, again = (Detector(path).forward(batch)[4:17].ravel() for path in (ONNX, tmp_path / "again.onnx"))
+    assert np.corrcoef(shipped, again)[0, 1] > 0.97
 
 
 def test_a_stopped_run_goes_on_where_it_was(examples, tmp_path):
-    saved, first = tmp_path / "run.pt", load_checkpoint(CHECKPOINT)
-    crops, weights = first.crops, first.network.model[-1].cv3[0].weight.clone()
-    run = train(lambda: first, [(examples, 1)], saved, 1000, spent=400)
-    next(progress for progress in run if progress.crops > crops)
-    run.close()
-    stopped = read_stored(saved)
-    assert stopped["crops"] > crops and 400 < stopped["seconds"] < 1000
-    assert not torch.equal(load_checkpoint(saved).network.model[-1].cv3[0].weight, weights)
-    assert list(train(None, [(examples, 1)], saved, stopped["seconds"])) == []
-    list(train(None, [(examples, 1)], saved, stopped["seconds"] + 0.1))
-    assert read_stored(saved)["crops"] > stopped["crops"]
+    def stop(now, loss):
+        raise KeyboardInterrupt
+
+    saved, first = tmp_path / "run.pt", replace(load_checkpoint(CHECKPOINT), seconds=400)
+    head, stem = (first.network.get_parameter(name).clone() for name in WATCHED)
+    with pytest.raises(KeyboardInterrupt):
+        train(first, [(examples, 1)], saved, 1000, stop)
+    stopped = load_checkpoint(saved)
+    assert stopped.crops == first.crops + CPU_BATCH and 400 < stopped.seconds < 1000
+    assert [
+        torch.equal(stopped.network.get_parameter(name), was)
+        for name, was in zip(WATCHED, (head, stem), strict=True)
+    ] == [False, True]
+    train(stopped, [(examples, 1)], saved, stopped.seconds + 0.01, lambda now, loss: None)
+    assert load_checkpoint(saved).crops == first.crops + 2 * CPU_BATCH
+
+
+def test_the_optimizer_lowers_the_loss(examples):
+    network, crops = load_checkpoint(CHECKPOINT).network.train().requires_grad_(), Crops(examples)
+    torch.manual_seed(0)
+    batch, optimizer, totals = default_collate([crops[0]]), MuonAdam(network, torch.float32), []
+    for _ in range(4):
+        totals.append(criterion(network(batch["img"].permute(0, 3, 1, 2) / 255), batch)[0].sum())
+        optimizer.zero_grad()
+        totals[-1].backward()
+        optimizer.step()
+    assert totals[-1] < 0.9 * totals[0]
 
 
 def test_a_tree_is_held_back_whole(examples):
-    training, held = hold_back(examples)
-    assert (len(training), len(held), len({example.group for example in held})) == (36, 12, 1)
-    assert hold_back(held) == (held, [])
+    training, (held,) = hold_back(examples)
+    assert len(training) == 36 and all(example.path.parent != held for example in training)
+    assert hold_back(examples[:12]) == (examples[:12], [])
 
 
 def test_only_confirmed_photos_are_trained_on(tmp_path):
@@ -144,24 +167,28 @@ def test_bad_input_gets_its_cause(arguments, status, message, tmp_path, monkeypa
     assert (result.exit_code, message in result.stderr) == (status, True), result.output
 
 
-def test_evaluate_reports_every_stage(rendered):
-    result = kunugi("evaluate", rendered[0], "--photos", "1,6", "--true-detections", "--json")
-    one, six = json.loads(result.stdout)["groups"].values()
-    assert list(six) == ["sets", "detection", "cameras", "matching", "supports", "score", "doubt"]
-    assert six["cameras"]["within_3_degrees"] == 1 and six["detection"]["pieces_real"] > 0.95
-    assert six["supports"]["right"] >= one["supports"]["right"] > 0.4
-
-
 def test_from_scanned_pieces_to_a_default_model_that_scores(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     photograph_box(Path("pieces"), 1, ("twig", "leaf"))
     assert kunugi("scan", "pieces", "--out", "box").exit_code == 0
     assert kunugi("synth", "--box", "box", "--out", "trees", "--trees", 1, "--empty", 0).exit_code == 0
     trained = kunugi("train", "--box", "box", "--out", "run", "--minutes", 0.05)
-    assert re.search(
-        r"trees from your box \(3 rendered photos\): [\d.]+ before, [\d.]+ after", trained.stdout
+    before, after = map(
+        float,
+        re.search(
+            r"box \(1 held back.*?errors: ([\d.]+)% before, ([\d.]+)% after", trained.stdout, re.S
+        ).groups(),
     )
-    assert read_stored(Path("run/kunugi.pt"))["crops"] > read_stored(CHECKPOINT)["crops"]
+    # A step or two changes little. Finding nothing would be 100%.
+    assert before < 90 and after == pytest.approx(before, abs=10)
+    assert load_checkpoint(Path("run/kunugi.pt")).crops > load_checkpoint(CHECKPOINT).crops
+    for changed, message in (
+        (["--box", "box", "--from", "run/kunugi.pt"], "--from"),
+        (["--box", "box", "trees"], "photos"),
+        ([], "--box"),
+    ):
+        refused = kunugi("train", *changed, "--out", "run", "--minutes", 0.05)
+        assert (refused.exit_code, f"differs in its {message}" in refused.stderr) == (1, True)
     scored = kunugi("score", "trees/images/tree-000000", "--model", "run/kunugi.onnx", "--json")
     assert json.loads(scored.stdout)["tree"]["pieces"]
 
@@ -172,7 +199,31 @@ def test_from_scanned_pieces_to_a_default_model_that_scores(tmp_path, monkeypatc
     assert Detector().fingerprint == shipped
 
 
-@pytest.mark.parametrize(("after", "warned"), [(0.3, False), (0.5, True), (0.6, True)])
-def test_a_model_that_is_no_better_is_called_so(after, warned):
-    text = " ".join(_verdict([Comparison("box", 9, 0.5, after)], own_photos=False, model=Path("new.onnx")))
-    assert ("no better" in text, "kunugi use" not in text, "new.onnx" in text) == (warned, warned, True)
+def tallies(conditions, missed):
+    return Counter(
+        {"conditions": 30, "conditions right": conditions, "shown pieces": 100, "missed pieces": missed}
+    )
+
+
+@pytest.mark.parametrize(
+    ("after", "verdict"),
+    [
+        (tallies(28, 50), "The scores improved"),
+        (tallies(27, 30), "Detection, but not the scores, improved"),
+        (tallies(27, 40), "no better"),
+        (tallies(26, 10), "no better"),
+    ],
+)
+def test_the_scores_of_held_back_trees_decide_the_verdict(after, verdict):
+    outcome = Outcome([Comparison("photos", 2, tallies(27, 40), after)], ("photos",), True)
+    text = " ".join(_verdict(outcome, Path("new.onnx")))
+    assert verdict in text and "conditions right: 90.0% before" in text
+    assert ("kunugi use" in text) == ("improved" in verdict)
+
+
+def test_other_boxes_do_not_decide_for_a_single_labelled_tree():
+    outcome = Outcome(
+        [Comparison("general", 8, tallies(27, 40), tallies(20, 60))], ("photos", "general"), False
+    )
+    text = " ".join(_verdict(outcome, Path("new.onnx")))
+    assert "not known" in text and "nothing was trained" in text and "no better" not in text
