@@ -217,6 +217,8 @@ def test_the_guided_walk_takes_a_round_by_itself(page, phone, rendered):
     press(page, "Start the walk")
     page.locator(".walk.framed").wait_for()
     see(page, "The round is complete")
+    page.locator("main.score").wait_for()
+    step(page, "Photos")
     settle(page, 6)
     game = saved_game(page)
     bearings = np.sort([view.bearing for view in game.reading.views])
@@ -252,6 +254,25 @@ def test_full_storage_loses_nothing(page, phone, host):
     see(page, "storage is full")
     assert page.locator(".shot img").count() == 0
     devtools.send("Storage.overrideQuotaForOrigin", {"origin": origin})
+    press(page, "Retry")
+    settle(page, 1)
+
+
+def test_a_photo_that_ends_the_tab_each_time_is_not_tried_for_ever(page, phone):
+    new_game(page)
+    # Decoding never ends, and the reload stands for the crash.
+    hang = "window.createImageBitmap = () => new Promise(() => (window.isStuck = true))"
+    devtools = phone.new_cdp_session(page)
+    devtools.send("Page.enable")
+    script = devtools.send("Page.addScriptToEvaluateOnNewDocument", {"source": hang})
+    page.evaluate(f"() => {{ {hang} }}")
+    add(page, {"huge.jpg": DEMO[0].read_bytes()})
+    for crash in (1, 2):
+        page.wait_for_function("() => window.isStuck")
+        if crash == 2:
+            devtools.send("Page.removeScriptToEvaluateOnNewDocument", script)
+        page.reload()
+    see(page, "huge.jpg: Kunugi's reader stopped")
     press(page, "Retry")
     settle(page, 1)
 

@@ -133,6 +133,7 @@ def _site_files(model: Path) -> Files:
     return {
         ".nojekyll": b"",
         **runtimes.licences(),
+        **_read(PACKAGE / "models", "licences/kunugi", "README.md"),  # the model card, with its credits
         **large,
         **small,
         WORKER: f"const [SMALL, PACKS] = {json.dumps(hashes)};\n".encode() + worker,

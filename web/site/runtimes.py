@@ -42,8 +42,9 @@ _BINARIES = {
 _UNUSED = re.compile(
     r"/(tests|f2py|include|_examples)/|\.(pyi|pxd|a|c)$|_tests\.|linux-gnu\.so$|\.dist-info/"
 )
-# Two packages name their licences and leave out the text: the standard one, and whose work it covers.
+# Licences whose text is not in their package: the standard one, and whose work it covers.
 _NAMED_LICENCES = {
+    "kunugi": {"AGPL-3.0-only": "Kunugi. Its Python source is in packs/kunugi-*.bin, a gzipped tar file."},
     "pyodide": {
         "MPL-2.0": "Pyodide, by the Pyodide contributors and Mozilla.\n"
         "Its source code is at https://github.com/pyodide/pyodide.",

@@ -1,5 +1,6 @@
 // The page's side of the two workers: Python, which has all the logic, and the detector's network.
 
+import { ifPossible } from "../table/outbox.js";
 import { supervised } from "./channel.js";
 import { BROKEN, fetchPacks } from "./downloads.js";
 import * as pictures from "./pictures.js";
@@ -8,6 +9,7 @@ import { tell, tellAndWait } from "./status.js";
 
 const TOO_OLD = "This browser is too old for Kunugi's reader. Update it, or open this address in another browser.";
 const STOPPED = "Kunugi's reader stopped, perhaps for lack of memory. Nothing is lost. Close other tabs and apps, and try again.";
+const MOST_ATTEMPTS = 2;
 
 export const downloaded = fetchPacks(site.packs);
 
@@ -40,11 +42,32 @@ export async function ask(name, ...args) {
   }
 }
 
+const request = (call, method, path, body) => call("request", method, path, body instanceof Blob ? body : new Blob([body ?? ""]))
+  .then(({ content, status, headers }) => new Response(content, { status, headers }));
+
+const refusal = (detail) => new Response(JSON.stringify({ detail }), { status: 500, headers: { "Content-Type": "application/json" } });
+
+/**
+ * Decoding and reading may be more than a phone can do. The page would start the same work again after each crash,
+ * and never let the player take the photo away. So unfinished attempts are counted, in a place that outlasts the tab.
+ */
+async function heavy(method, path, body) {
+  await ask();
+  const key = `kunugi-attempts ${path}`;
+  const attempts = await ifPossible(() => (localStorage[key] = Number(localStorage[key] ?? 0) + 1));
+  try {
+    return attempts > MOST_ATTEMPTS ? refusal(STOPPED) : await request(python, method, path, body);
+  } catch {
+    return refusal(STOPPED);
+  } finally {
+    ifPossible(() => localStorage.removeItem(key));
+  }
+}
+
 export async function send(method, path, body) {
   if (path === "setup") return new Response(JSON.stringify(site.setup));
   if (method === "PUT" && !body) navigator.storage?.persist?.().catch(() => {}); // a new game, which the browser is not to clear away
-  const { content, status, headers } = await ask("request", method, path, body instanceof Blob ? body : new Blob([body ?? ""]));
-  return new Response(content, { status, headers });
+  return /\/(files\?|reading$)/.test(path) ? heavy(method, path, body) : request(ask, method, path, body);
 }
 
 ask();

@@ -52,6 +52,7 @@ export function guidedWalk(table, onchange, glance) {
       if (guidance.take && guidance.complete) {
         stop();
         notify(guidance.advice);
+        location.hash = table.link("score");
       }
     }
   }
