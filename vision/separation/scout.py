@@ -27,6 +27,7 @@ class Sighting:
     used: frozenset[int]  # by the reading: also those that fit poorly, and may show another tree
     landmarks: Sequence[Track]
     focal: float
+    fit: float  # of its usual photo
 
 
 def sighting_in(stages: Stages, predictions: Sequence[Prediction]) -> Sighting | None:
@@ -36,7 +37,8 @@ def sighting_in(stages: Stages, predictions: Sequence[Prediction]) -> Sighting |
     if len(sure) < LEAST_PHOTOS or not _fits_together(scene):
         return None
     landmarks = sorted(scene.tracks, key=lambda track: -track.evidence)[:LANDMARKS]
-    return Sighting(frozenset(sure), frozenset(used), landmarks, float(np.median(scene.cameras.focals)))
+    focal, fit = float(np.median(scene.cameras.focals)), float(np.median(scene.fits))
+    return Sighting(frozenset(sure), frozenset(used), landmarks, focal, fit)
 
 
 class Scout:
@@ -55,8 +57,16 @@ class Scout:
         except NoTreeError:
             return None
 
-    def recognises(self, pair: tuple[Sighting, Any]) -> bool:
+    def recognises(self, pair: tuple[Sighting, Sequence[Any]]) -> bool:
+        """Whether a photo shows the tree. Of another tree's photos one may seem to, so two have to."""
+        tree, sources = pair
+        middle, *others = dict.fromkeys((len(sources) // 2, 0, len(sources) - 1))
+        return self.locates(tree, sources[middle]) and (
+            not others or any(self.locates(tree, sources[other]) for other in others)
+        )
+
+    def locates(self, tree: Sighting, source: Any) -> bool:
         """Whether some camera sees the tree's landmarks where the photo has its detections (PnP)."""
-        tree, prediction = pair[0], self.load(pair[1])
+        prediction = self.load(source)
         found = PnP(tree.landmarks, prediction).best(prediction.focal or tree.focal)
         return found is not None and found[1] >= LEAST_SHARE

@@ -18,6 +18,7 @@ from .scout import LEAST_PHOTOS, Scout, Sighting, sighting_in
 
 LONGEST_RUN = 12  # a longer walk is found in parts, which are then joined
 FIRM = 5  # photos; a tree of fewer has too few landmarks to know all its other sides by
+KEPT_FIT = 0.8  # more photos of one tree fit better, and those of two trees about 0.6 times as well
 NEAREST_TREES = 7  # in the order of the photos; no others are compared with a photo
 LONGEST_WAIT = 45 * 60  # seconds between two photos of one tree
 APART = 5 * 60  # seconds from all other photos, which make two photos a game
@@ -78,6 +79,9 @@ class Splitter:
     def _loose(self) -> list[int]:
         return sorted(set(range(len(self._clues))).difference(*self.trees))
 
+    def _sources(self, group: Group) -> list[Any]:
+        return [self._clues[photo].source for photo in group]
+
     def _sighting(self, tree: Group) -> Sighting:
         sighting = self._sighted[self.trees[tree]]
         assert sighting is not None
@@ -87,14 +91,15 @@ class Splitter:
         """Test groups, and say whether that gave a tree. One replaces the smaller that it mostly holds."""
         groups = [group for group in dict.fromkeys(groups) if len(group) >= LEAST_PHOTOS]
         new = [group for group in groups if group not in self._sighted]
-        sources = [[self._clues[photo].source for photo in group] for group in new]
-        self._sighted.update(zip(new, self._map(self._scout.sight, sources), strict=True))
+        sightings = self._map(self._scout.sight, list(map(self._sources, new)))
+        self._sighted.update(zip(new, sightings, strict=True))
         gained = False
         for group in groups:
             if sighting := self._sighted[group]:
                 tree = tuple(group[place] for place in sorted(sighting.sure))
                 shared = {other: count for other in self.trees if (count := len({*tree} & {*other}))}
-                if all(len(other) < min(len(tree), 2 * count) for other, count in shared.items()):
+                holds = all(len(other) < min(len(tree), 2 * count) for other, count in shared.items())
+                if holds and all(sighting.fit >= KEPT_FIT * self._sighting(other).fit for other in shared):
                     self.trees = {other: tried for other, tried in self.trees.items() if other not in shared}
                     self.trees[tree], gained = group, True
         return gained
@@ -109,7 +114,7 @@ class Splitter:
             if (tree, part[len(part) // 2]) not in self._compared
         ]
         self._compared.update((tree, part[len(part) // 2]) for tree, part in pairs)
-        tests = [(self._sighting(tree), self._clues[part[len(part) // 2]].source) for tree, part in pairs]
+        tests = [(self._sighting(tree), self._sources(part)) for tree, part in pairs]
         grown: dict[Group, set[int]] = {}
         for (tree, part), known in zip(pairs, self._map(self._scout.recognises, tests), strict=True):
             if known:
