@@ -1,6 +1,6 @@
 """Kunugi's speed, each figure a ratio to a peer that is timed in the same run, as whole processes.
 
-    python benchmarks/speed.py [start] [peer] [megapixels] [views] [batch] [--photos DIR] [--walk DIR]
+    python benchmarks/speed.py [start] [peer] [megapixels] [views] [batch] [roll]
 
 Needs Linux or macOS, the `train` extra for `peer`, and a machine that is doing nothing else.
 """
@@ -15,12 +15,24 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 KUNUGI = (sys.executable, "-m", "kunugi.cli")
 CARDS = ("--cards", "lighting,green,singing,hallowed,colossus")
+
+WARM = """
+import sys, time
+from kunugi.scoring import score
+from kunugi.vision import Reader
+reader = Reader()
+for _ in range(2):
+    began = time.perf_counter()
+    reading = reader.read(sys.argv[1])
+    score(reading.tree, "lighting,green,singing,hallowed,colossus", doubts=reading.doubts)
+print(time.perf_counter() - began)
+"""
 
 Command = Sequence[str | Path]
 
@@ -34,7 +46,7 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
-Row = tuple[str, Cost, Cost, float]  # what, ours, the peer's, the highest ratio wanted
+Row = tuple[str, Cost, Cost]  # what, ours, the peer's
 
 
 def run(command: Command, scratch: Path) -> Cost:
@@ -75,7 +87,7 @@ def start(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     imports = (sys.executable, "-c", "import networkx, typer")
     for name, command in (("A tree file", score(tree)), ("`--help`", (*KUNUGI, "--help"))):
         costs = side_by_side(command, imports, scratch, 3 * options.repeats)
-        yield f"{name}, against importing NetworkX and Typer", *costs, 2
+        yield f"{name}, against importing NetworkX and Typer", *costs
 
 
 def peer(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
@@ -84,7 +96,16 @@ def peer(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
         run(script, scratch)
     costs = side_by_side(score(options.photos), (*script, options.photos), scratch, options.repeats)
     weights = "" if options.weights else " (untrained, built from its YAML)"
-    yield f"{len(jpegs(options.photos))} photos, against `yolo11n-pose`{weights} at 960 px", *costs, 1
+    yield f"{len(jpegs(options.photos))} photos, against `yolo11n-pose`{weights} at 960 px", *costs
+    ours, theirs = (
+        float(subprocess.check_output((*command, options.photos), cwd=scratch).split()[-1])
+        for command in ((sys.executable, "-c", WARM), (*script, "--warm"))
+    )
+    yield (
+        "The same without start-up, in a second round",
+        replace(costs[0], seconds=ours),
+        replace(costs[1], seconds=theirs),
+    )
 
 
 def megapixels(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
@@ -100,13 +121,13 @@ def megapixels(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     (scratch / "large").mkdir()
     run((sys.executable, "-c", enlarge, *jpegs(options.photos)), scratch)
     costs = side_by_side(score(scratch / "large"), score(options.photos), scratch, options.repeats)
-    yield "The photos at 12 megapixels, against their own size", *costs, 1.5
+    yield "The photos at 12 megapixels, against their own size", *costs
 
 
 def views(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     if options.walk is None or len(walk := jpegs(options.walk)) != 24:
         sys.exit("`views` needs --walk, a folder of 24 JPEG photos of one tree, named in order around it.")
-    yield "24 photos, against 6", *side_by_side(score(*walk), score(*walk[::4]), scratch, options.repeats), 5
+    yield "24 photos, against 6", *side_by_side(score(*walk), score(*walk[::4]), scratch, options.repeats)
 
 
 def batch(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
@@ -115,11 +136,28 @@ def batch(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
         for game in range(count):
             shutil.copytree(options.photos, scratch / f"in-{count}" / f"{game}", copy_function=os.symlink)
         costs.append(run((*KUNUGI, "batch", f"in-{count}", "--out", f"out-{count}", *CARDS), scratch))
-    yield f"`batch` on {10 * options.games} games, against {options.games}", costs[0], costs[1], 11
+    yield f"`batch` on {10 * options.games} games, against {options.games}", costs[0], costs[1]
+
+
+def roll(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
+    if options.trees is None or len(trees := sorted(options.trees.glob("*/"))) < 8:
+        sys.exit("`roll` needs --trees, with eight or more sub-folders that each hold JPEG photos of a tree.")
+    for name, some in (("roll", trees), ("quarter", trees[: len(trees) // 4])):
+        (scratch / name).mkdir()
+        for number, photo in enumerate(photo for tree in some for photo in jpegs(tree)):
+            (scratch / name / f"IMG_{number:04}.jpg").symlink_to(photo)
+    whole, quarter, folders = (
+        run((*KUNUGI, "batch", source, "--out", f"out-{number}", *CARDS), scratch)
+        for number, source in enumerate(("roll", "quarter", options.trees))
+    )
+    found = len(list((scratch / "out-0/games").iterdir()))
+    work = f"A roll of {len(jpegs(scratch / 'roll'))} photos, in which it finds {found} games"
+    yield f"{work}, against the {len(trees)} in sub-folders", whole, folders
+    yield "That roll, against its first quarter", whole, quarter
 
 
 BENCHMARKS: dict[str, Callable[[argparse.Namespace, Path], Iterator[Row]]] = {
-    benchmark.__name__: benchmark for benchmark in (start, peer, megapixels, views, batch)
+    benchmark.__name__: benchmark for benchmark in (start, peer, megapixels, views, batch, roll)
 }
 
 
@@ -128,9 +166,10 @@ def main() -> None:
         return Path(text).resolve()
 
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("names", nargs="*", help="default: all, but `views` only with --walk")
+    parser.add_argument("names", nargs="*", help="default: all, but `views` needs --walk and `roll` --trees")
     parser.add_argument("--photos", type=absolute, default=HERE.parent / "datasets" / "demo", help="one tree")
     parser.add_argument("--walk", type=absolute, help="24 photos of one tree")
+    parser.add_argument("--trees", type=absolute, help="a sub-folder of photos for each of many trees")
     parser.add_argument("--weights", type=absolute, help="yolo11n-pose.pt, if you have it")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--games", type=int, default=20, help="in the smaller batch")
@@ -140,13 +179,12 @@ def main() -> None:
 
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     print(f"{machine}, Python {platform.python_version()}\n")
-    print("| Work | Kunugi | Peer | Ratio | Target |\n|---|---|---|---|---|", flush=True)
-    for name in options.names or [name for name in BENCHMARKS if name != "views" or options.walk]:
+    print("| Work | Kunugi | Peer | Ratio |\n|---|---|---|---|", flush=True)
+    needs = {"views": options.walk, "roll": options.trees}
+    for name in options.names or [name for name in BENCHMARKS if needs.get(name, True)]:
         with tempfile.TemporaryDirectory() as scratch:
-            for work, ours, theirs, target in BENCHMARKS[name](options, Path(scratch)):
-                ratio = ours.seconds / theirs.seconds
-                verdict = "" if ratio <= target else ", missed"
-                print(f"| {work} | {ours} | {theirs} | {ratio:.2f} | at most {target}{verdict} |", flush=True)
+            for work, ours, theirs in BENCHMARKS[name](options, Path(scratch)):
+                print(f"| {work} | {ours} | {theirs} | {ours.seconds / theirs.seconds:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -41,14 +41,14 @@ def shows_a_tree(prediction: Prediction) -> bool:
     )
 
 
-def _fits_together(scene: Reconstruction) -> bool:
+def fits_together(scene: Reconstruction) -> bool:
     least = LEAST_FIT_OF_THREE if len(scene.predictions) == 3 else LEAST_FIT
     return len(scene.predictions) > 2 and bool(np.median(scene.fits) >= least)
 
 
 def shows_a_kunugi(scene: Reconstruction) -> bool:
     usual = np.quantile([tree_score(prediction) for prediction in scene.predictions], 0.7)
-    return bool(scene.tracks and usual >= (CONVINCING_IN_3D if _fits_together(scene) else CONVINCING))
+    return bool(scene.tracks and usual >= (CONVINCING_IN_3D if fits_together(scene) else CONVINCING))
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -65,7 +65,7 @@ def _on_coverage(scene: Reconstruction, views: Sequence[View], strays: int) -> I
     if len(views) < 3:
         few = "one photo" if len(views) == 1 else "two photos"
         yield f"With only {few}, pieces may be hidden. Take six or more, all round the tree."
-    elif not _fits_together(scene) or strays >= len(views):
+    elif not fits_together(scene) or strays >= len(views):
         yield (
             "The photos do not fit together, and may not show the same tree, so the score is a guess. "
             "Retake them all round one tree, without touching it."

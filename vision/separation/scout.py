@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..advice import _fits_together
+from ..advice import fits_together
 from ..association.tracks import Track
 from ..detection.prediction import Prediction
 from ..pipeline import Stages, run
@@ -34,7 +34,7 @@ def sighting_in(stages: Stages, predictions: Sequence[Prediction]) -> Sighting |
     scene = stages.scene
     used = [predictions.index(prediction) for prediction in scene.predictions]
     sure = np.compress(scene.fits >= SURE_FIT * np.quantile(scene.fits, 0.7), used).tolist()
-    if len(sure) < LEAST_PHOTOS or not _fits_together(scene):
+    if len(sure) < LEAST_PHOTOS or not fits_together(scene):
         return None
     landmarks = sorted(scene.tracks, key=lambda track: -track.evidence)[:LANDMARKS]
     focal, fit = float(np.median(scene.cameras.focals)), float(np.median(scene.fits))
