@@ -91,7 +91,7 @@ def example_of(path: Path, size: tuple[int, int], labels: Array, boxes: Array, k
             holders[piece] = holder_named_by(pieces[piece])
         for end, label in enumerate(END_CLASSES[kind]):
             there = np.abs(points[:, at.POINT] - own[piece, 1 + end]).max(axis=1) < SAME_POINT
-            for row in np.flatnonzero(there & (labels == label)):
+            for row in np.flatnonzero(there & (labels == label)).tolist():
                 holders[piece, end] = holder_named_by(row)
     seen = (keypoints[pieces, :3, 2] == VISIBLE) | (True, False, False)
     notches = points[labels == at.FREE_NOTCH, at.POINT]

@@ -120,7 +120,7 @@ class Trial:
 
 def measure(trial: Trial) -> dict[str, Tallies]:
     """The set's tallies, under a title for its finish and for all, and for each number of photos."""
-    every, results = trial.predictions(), {}
+    every, results = trial.predictions(), dict[str, Tallies]()
     groups = ["all", *(["bare" if trial.ground_truth.bare else "printed"] if trial.ground_truth else [])]
     for count in trial.photo_counts:
         tallies = trial.tallies(predictions := spread(every, count))

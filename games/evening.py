@@ -110,8 +110,10 @@ def update(
     if edited := corrected_tree_file(folder.path):
         folder.set_aside([edited])
     if scored:
-        about = {"name": name, "players": tuple(players), "played": record.settings.date or scored.played}
-        folder.write(record, replace(scored, game=game, tree_file=folder.tree_file, **about))
+        named = replace(
+            scored, name=name, players=tuple(players), played=record.settings.date or scored.played
+        )
+        folder.write(record, replace(named, game=game, tree_file=folder.tree_file))
     else:
         folder.clear()
         folder.fail(record, problem or "This game has no tree yet.")

@@ -184,7 +184,7 @@ def surface(rng: Generator, size: int, pictures: Sequence[Pixels]) -> Pixels:
     """A square of wood, cloth, check, print or picture, for a table, a card or a wall."""
     form = rng.choice(["wood", "plain", "check", "print", "picture"], p=[0.34, 0.24, 0.12, 0.15, 0.15])
     if form == "picture" and pictures:
-        picture = pictures[rng.integers(len(pictures))]
+        picture = pictures[int(rng.integers(len(pictures)))]
         side = int(min(picture.shape[:2]) * rng.uniform(0.3, 1))
         top, left = rng.integers(0, np.array(picture.shape[:2]) - side + 1)
         return np.asarray(cv2.resize(picture[top : top + side, left : left + side], (size, size)), np.uint8)

@@ -1,5 +1,6 @@
 """Drawings by other hands, as outlines and prints for invented pieces. They come as Iconify's icon sets."""
 
+import io
 import json
 import re
 import tarfile
@@ -12,6 +13,7 @@ import numpy as np
 import resvg_py
 import shapely
 from numpy.random import Generator
+from PIL import Image
 
 from .box import Array, Pixels
 from .drawing import Drawing, Stamp, turned
@@ -77,9 +79,7 @@ class Artist:
         view = " ".join(str(icon[key]) for key in ("left", "top", "width", "height"))
         svg = f'<svg {_NAMESPACES} viewBox="{view}" color="#ccc">{icon["body"]}</svg>'
         png = resvg_py.svg_to_bytes(svg, width=SIDE, height=SIDE, skip_system_fonts=True)
-        picture = cv2.cvtColor(
-            cv2.imdecode(np.frombuffer(bytes(png), np.uint8), cv2.IMREAD_UNCHANGED), cv2.COLOR_BGRA2RGBA
-        )
+        picture = np.asarray(Image.open(io.BytesIO(bytes(png))).convert("RGBA"))
         # Strokes that nearly touch become one piece of wood.
         wood = cv2.dilate((picture[..., 3] > 127).astype(np.uint8), np.ones((5, 5), np.uint8))
         contours = cv2.findContours(wood, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]

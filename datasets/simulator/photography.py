@@ -47,7 +47,7 @@ def walk_around(
 def backdrop(rng: Generator, size: tuple[int, int], pictures: Sequence[Pixels]) -> Pixels:
     """The room behind the table: part of one of `pictures`, or an invented wall."""
     if pictures and rng.random() < 0.85:
-        picture = pictures[rng.integers(len(pictures))]
+        picture = pictures[int(rng.integers(len(pictures)))]
         scale = min(picture.shape[1] / size[0], picture.shape[0] / size[1]) * rng.uniform(0.35, 1)
         width, height = max(1, int(size[0] * scale)), max(1, int(size[1] * scale))
         left, top = rng.integers(0, (picture.shape[1] - width + 1, picture.shape[0] - height + 1))

@@ -18,7 +18,7 @@ from ...datasets.examples import Example
 from ...system.cpu import cores
 from ...vision.detection.layout import CLASSES, KEYPOINTS
 from .checkpoint import Checkpoint, save_checkpoint
-from .trainer import USUAL_LR0, Trainer
+from .trainer import USUAL_LR0, Crops, Trainer
 
 CPU_BATCH, GPU_BATCH = 8, 48
 SAVE_SECONDS = 120
@@ -69,7 +69,11 @@ class TimedTrainer(Trainer):
     def get_dataloader(
         self, dataset_path: str, batch_size: int = 16, rank: int = 0, mode: str = "train"
     ) -> Any:
-        return super().get_dataloader(dataset_path, batch_size, rank) if mode == "train" else DataLoader([])
+        return (
+            super().get_dataloader(dataset_path, batch_size, rank)
+            if mode == "train"
+            else DataLoader(Crops([]))
+        )
 
     def checkpoint(self) -> Checkpoint:
         crops, seconds = (

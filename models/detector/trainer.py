@@ -53,6 +53,9 @@ class Trainer(PoseTrainer):
     winograd = True
     model: Any
     ema: Any
+    optimizer: Any
+    validator: Any
+    loss: Any
 
     def __init__(self, overrides: dict[str, Any], _callbacks: Any = None) -> None:
         # Plots would fetch a font, and the check of 16-bit floats a model.
@@ -110,7 +113,7 @@ class Trainer(PoseTrainer):
         super()._setup_train()
         # The running average is a copy, which is saved, and so keeps to Ultralytics' own modules.
         self.ema.decay = lambda steps: 1 - max(1 / AVERAGE_STEPS, min(1, 6 / steps))
-        network = unwrap_model(self.model).to(memory_format=torch.channels_last)
+        network: Any = unwrap_model(self.model).to(memory_format=torch.channels_last)
         network.criterion = criterion
         if self.precision == torch.bfloat16:  # which Ultralytics' own `amp` refuses on a CPU
             network.predict = torch.autocast(self.device.type, torch.bfloat16)(network.predict)

@@ -52,9 +52,9 @@ class Unpacker:
             raise InputError(
                 f"{path.name} cannot be unpacked ({cause}). If it is cut short or damaged, download it again."
             ) from error
-        for file in inner:
-            self.unpack(file, _unused(file.with_suffix("")), depth + 1)
-            file.unlink()
+        for nested in inner:
+            self.unpack(nested, _unused(nested.with_suffix("")), depth + 1)
+            nested.unlink()
 
     def _checked(
         self, title: str, members: list[ZipInfo], folder: Path

@@ -34,7 +34,7 @@ class _Candidate(Generic[Frame]):
 def _coarse(grey: NDArray[np.float32]) -> NDArray[np.float32]:
     for _ in range(2):
         edges = np.linspace(0, len(grey), min(len(grey), MOTION_SIDE) + 1).astype(int)
-        grey = (np.add.reduceat(grey, edges[:-1]) / np.diff(edges)[:, None]).T
+        grey = (np.add.reduceat(grey, edges[:-1]) / np.diff(edges)[:, None]).T.astype(np.float32)
     return grey
 
 
@@ -50,9 +50,9 @@ class FrameChoice(Generic[Frame]):
         """`glance` is the frame in grey, GLANCE_SIDE long."""
         grey = glance.astype(np.float32)
         coarse = _coarse(grey)
-        same_size = self._anchor is not None and self._anchor.shape == coarse.shape
-        change = float(np.abs(coarse - self._anchor).mean()) if same_size else 0.0
-        if not same_size or change > STILL:
+        anchor = self._anchor if self._anchor is not None and self._anchor.shape == coarse.shape else None
+        change = 0.0 if anchor is None else float(np.abs(coarse - anchor).mean())
+        if anchor is None or change > STILL:
             self._anchor, self._travelled = coarse, self._travelled + change
         around = np.pad(grey, 1, "edge")
         laplacian = around[:-2, 1:-1] + around[2:, 1:-1] + around[1:-1, :-2] + around[1:-1, 2:] - 4 * grey

@@ -77,7 +77,7 @@ def _picks(container: av.container.InputContainer, name: str) -> list[_Candidate
         if seconds < due:
             continue
         due = seconds + 0.99 / LOOKS_PER_SECOND
-        grey = _shrunk(frame, stretch, GLANCE_SIDE, "gray").to_ndarray()
+        grey = _shrunk(frame, stretch, GLANCE_SIDE, "gray").to_ndarray().astype(np.uint8, copy=False)
         matrix = frame.side_data.get("DISPLAYMATRIX")
         turn = (
             np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2] if matrix else np.eye(2, dtype="i4")

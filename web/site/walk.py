@@ -47,7 +47,7 @@ def framing_fault(look: Prediction) -> str | None:
     if box is None or found.best(at.TRUNK) is None:
         return "Point the camera at the tree."
     pieces = (found.labels <= at.TRUNK) & (found.scores > PLAIN_SCORE)
-    cut = (np.abs(found.boxes[pieces]) > look.extent / 2 - EDGE).any(axis=(1, 2))
+    cut = (np.abs(found.boxes[pieces]) - look.extent / 2).max(axis=(1, 2)) > -EDGE
     if cut.sum() >= 2 or cut[found.labels[pieces] == at.TRUNK][:1].any():
         return "Step back until the whole tree and its base are in the frame."
     if np.sqrt((box[1] - box[0]).prod()) < SMALLEST_TREE:

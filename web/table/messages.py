@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, StringConstraints
 from pydantic_core import to_json
@@ -41,6 +41,7 @@ class Request:
 
 
 Handler = Callable[[Any, Request], object]
+AnyHandler = TypeVar("AnyHandler", bound=Handler)
 
 
 class Routes:
@@ -49,9 +50,14 @@ class Routes:
     def __init__(self) -> None:
         self._handlers: dict[re.Pattern[str], Handler] = {}
 
-    def __call__(self, pattern: str) -> Callable[[Handler], Handler]:
+    def __call__(self, pattern: str) -> Callable[[AnyHandler], AnyHandler]:
         compiled = re.compile(re.sub(r"\{(\w+)}", rf"(?P<\1>{ID})", pattern))
-        return lambda handler: self._handlers.setdefault(compiled, handler)
+
+        def register(handler: AnyHandler) -> AnyHandler:
+            self._handlers[compiled] = handler
+            return handler
+
+        return register
 
     def find(self, method: str, path: str) -> tuple[Handler, dict[str, str]]:
         for pattern, handler in self._handlers.items():

@@ -60,6 +60,7 @@ def tally_of(game: StoredGame) -> Tally | None:
     if not game.step or len(game.cards) != HAND:
         return None
     result = game.result_of(game.step)
+    assert result.total is not None and result.rank and result.total_range
     return Tally(
         total=result.total,
         rank=result.rank,
