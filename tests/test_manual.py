@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from kunugi.games.game_file import load_game
+from kunugi.games.game_file import Settings, load_settings
 from kunugi.scoring import Tree, score
 from kunugi.scoring.cards import CARDS
-from kunugi.scoring.setup import parse_game
 from kunugi.syntyma import load_player, scoring_phase
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -40,7 +39,7 @@ def test_docstring_examples(module):
 def test_file_examples(tmp_path):
     assert score(Tree.from_json(json.loads(example("formats.md", "json"))), "lighting").cards[0].points == 1
     (tmp_path / "game.toml").write_text(example("batch.md", "toml"))
-    assert load_game(tmp_path / "game.toml", parse_game()).acorns == (9, 2, 1)
+    assert load_settings(tmp_path / "game.toml", Settings((), None, ())).acorns == (9, 2, 1)
     (tmp_path / "board.json").write_text(example("syntyma.md", "json"), encoding="utf-8")
     assert scoring_phase(load_player(tmp_path / "board.json")).life_energy == 2 + 3 + 1
 
@@ -48,3 +47,15 @@ def test_file_examples(tmp_path):
 def test_the_rules_page_lists_every_card_as_it_is_scored():
     for card in CARDS.values():
         assert " | ".join([card.name, *(condition.text for condition in card.conditions)]) in text("rules.md")
+
+
+@pytest.mark.parametrize(
+    "page", [*DOCS.glob("*.md"), DOCS.parent / "README.md", DOCS.parent / "models/README.md"]
+)
+def test_links_lead_to_files_and_headings(page):
+    for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", text(page)):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]

@@ -55,9 +55,10 @@ def test_the_tree_is_a_graph_from_the_trunk_outwards(reading):
 def test_the_cameras_put_the_places_on_the_detections(reading):
     assert sorted(reading.cameras) == list(range(6))
     for photo, camera in reading.cameras.items():
-        x, y, depth = camera @ (*reading.places["trunk"].centre, 1)
-        (trunk,) = (mark for mark in reading.detections[photo] if mark.kind == "trunk")
-        assert (x / depth, y / depth) == pytest.approx(np.multiply(trunk.centre, (1440, 1080)), abs=50)
+        seen = np.array([(*place.centre, 1) for place in reading.places.values()]) @ camera.T
+        found = np.array([mark.centre for mark in reading.detections[photo]]) * (1440, 1080)
+        gaps = np.linalg.norm(found[:, None] - seen[:, :2] / seen[:, 2:], axis=2).min(axis=1)
+        assert np.median(gaps) < 12
 
 
 def test_the_overlay_is_the_photo_with_marks_on_it(reading):
