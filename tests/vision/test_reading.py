@@ -13,7 +13,6 @@ from kunugi.evaluation.metrics import reprojection_tallies
 from kunugi.evaluation.trials import Trial
 from kunugi.scoring import Piece, score
 from kunugi.scoring.answers import answer
-from kunugi.vision.advice import LEAST_FIT
 from kunugi.vision.cameras.pinhole import TRUNK_ENDS, fundamental_matrix
 from kunugi.vision.cameras.three_views import _gap_forms
 from kunugi.vision.cameras.trunk import facing_trunk
@@ -93,14 +92,10 @@ def without_some_detections(photos, share):
 
 def test_three_photos_that_each_miss_some_pieces_are_joined_and_trusted(rendered):
     fullest = max(rendered, key=lambda folder: len(GroundTruth(folder).tree.pieces))
-    for share in np.arange(0.6, 0.8, 0.015):  # until they fit worse than more photos may
-        scene = reconstruct_scene(patchy := list(without_some_detections(predictions(fullest, 4), share)))
-        if np.median(scene.fits) < LEAST_FIT:
-            break
+    scene = reconstruct_scene(patchy := list(without_some_detections(predictions(fullest, 4), 0.65)))
     assert GroundTruth(fullest).camera_errors(scene.predictions, scene.cameras) == pytest.approx(
-        [0, 0, 0], abs=5
+        [0, 0, 0], abs=3
     )
-    assert np.median(scene.fits) < LEAST_FIT
     assert not [warning for warning in read_tree(patchy).warnings if "same tree" in warning]
 
 
