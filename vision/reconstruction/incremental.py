@@ -23,6 +23,7 @@ SECOND_SEARCHED = 3  # after a first search that leaves a photo out, or whose us
 POOR_FIT = 0.48
 ARRANGEMENTS = 4  # that are tried, at most
 LOOSE_SLACKS = (8, 2.5)  # pixels; they free cameras that have settled a few degrees out
+MOST_SETTLING, SETTLING_GAIN = 5, 1.01  # rounds with those, each of which must raise the fit so much
 GOOD_FIT = 0.56  # the share of a photo's detections that a right camera plainly explains
 STRAY_FIT = 0.42  # against the usual photo of the set; one that fits worse shows something else
 FINAL_SLACK = 2.0  # pixels
@@ -87,6 +88,17 @@ def _refined(
     return Reconstruction(predictions, cameras, match(predictions, cameras, slacks[-1], thorough=False))
 
 
+def _settled(scene: Reconstruction) -> Reconstruction:
+    """Match and adjust in turn, for as long as a poor fit improves."""
+    for _ in range(MOST_SETTLING):
+        if scene.fits.min() > GOOD_FIT:
+            break
+        before, scene = scene, _best(scene, _refined(scene.predictions, scene.cameras, LOOSE_SLACKS))
+        if scene.fits.sum() < before.fits.sum() * SETTLING_GAIN:
+            break
+    return scene
+
+
 def _reregistered(scene: Reconstruction) -> Reconstruction:
     """Find the worst-fitting photo's camera again from the others, for as long as that helps."""
     tried: set[int] = set()
@@ -119,10 +131,7 @@ def _searched(predictions: Sequence[Prediction], focals: Focals) -> Reconstructi
             len(scenes) > 1 or scenes[-1].fits.min() > EVEN_SHARE * scenes[-1].fits.max()
         ):
             break
-    best = _best(*scenes)
-    return (
-        best if best.fits.min() > GOOD_FIT else _best(best, _refined(predictions, best.cameras, LOOSE_SLACKS))
-    )
+    return _settled(_best(*scenes))
 
 
 def _without_strays(scene: Reconstruction) -> Reconstruction:
@@ -147,14 +156,16 @@ def _registered(scene: Reconstruction, later: Sequence[Prediction], focals: Foca
     scene = _refined(
         [*scene.predictions, *(prediction for prediction, _ in placed)], cameras, REGISTERING_SLACKS
     )
-    return _without_strays(_reregistered(scene) if len(cameras) <= MOST_SEARCHED else scene)
+    return _without_strays(_settled(_reregistered(scene)) if len(cameras) <= MOST_SEARCHED else scene)
 
 
 def _starting_from(
     first: Sequence[Prediction], predictions: Sequence[Prediction], focals: Focals
 ) -> Reconstruction:
-    scene = _without_strays(_searched(first, focals))
-    return _registered(scene, [one for one in predictions if one not in scene.predictions], focals)
+    scene, placed = _without_strays(_searched(first, focals)), 0
+    while placed < (placed := len(scene.predictions)):  # each photo that joins may show where another was
+        scene = _registered(scene, [one for one in predictions if one not in scene.predictions], focals)
+    return scene
 
 
 def _with_focals(predictions: Sequence[Prediction], focals: Focals) -> Reconstruction:

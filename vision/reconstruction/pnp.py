@@ -10,7 +10,7 @@ import numpy as np
 
 from ..association.tracks import NOTCH, Track
 from ..cameras.cues import Cues
-from ..cameras.pinhole import Cameras, lengths
+from ..cameras.pinhole import TRUNK_ENDS, Cameras, lengths
 from ..cameras.trunk import facing_trunk, trunk_ends
 from ..cameras.voting import BEARINGS, ELEVATIONS
 from ..detection import layout as at
@@ -27,7 +27,7 @@ FULL_EVIDENCE = 1.5  # with which a track has its full weight
 INLIER, SECOND_INLIER = 2.5, 4  # squared residuals, in variances, of a pairing's main and second point
 UNCONFIRMED_SHARE = 0.3  # of its belief, for a pairing whose second points disagree
 NO_MATCH = 0.05  # the belief that a cue has no partner, against which its pairings compete
-HALF_TRUNK, CROWN_SCALES = 150, (0.5, 2)  # pixels in a first guess, and by how much the crown may rescale it
+HALF_TRUNK = 150  # pixels, for level cameras whose distance the crown then sets
 GRID_VARIANCE = 60  # square pixels that the grid of poses adds to a second point's error
 VAGUE_VARIANCE, VAGUE_SHARE = 1000, 0.6  # a pairing with no second point to speak of counts for less
 PEAK_BINS, BACKGROUND_BINS, BACKGROUND_SHARE = (
@@ -43,12 +43,10 @@ def _all_round(ends: Array, focal: float) -> Cameras:
     return Cameras(grid.rotations.reshape(-1, 3, 3), grid.shifts.reshape(-1, 3), grid.focals.ravel())
 
 
-def _crown(points: Array, weights: Array) -> tuple[Array, float]:
-    """The usual middle and spread of (views, n, 2) points."""
-    middles = np.average(points, 1, weights)
-    return middles.mean(axis=0), float(
-        np.average(lengths(points - middles[:, None]), 1, weights).mean()
-    ) + 1e-6
+def _spread(points: Array, weights: Array) -> Array:
+    """The mean distance of (..., n, 2) points from their middle."""
+    middles = np.average(points, -2, weights)[..., None, :]
+    return np.average(lengths(points - middles), -1, weights) + 1e-6
 
 
 class PnP:
@@ -93,21 +91,21 @@ class PnP:
         crowding = np.stack([np.bincount(self._cue, row)[self._cue] for row in beliefs])
         return beliefs * beliefs / (crowding + NO_MATCH), residuals[:, :, 0], variances[:, 0]
 
-    def _ends_by_crown(self, focal: float) -> Array:
-        """Where an upright trunk's ends would be, for the pieces to lie where they do and spread as far."""
-        ends = np.array([[0, HALF_TRUNK], [0, -HALF_TRUNK]]) * self._pixel
-        for _ in range(2):
-            seen = _all_round(ends, focal)[::7].project(self._points[::2])
-            (middle, spread), (wanted_middle, wanted_spread) = (
-                _crown(seen, self._point_weights),
-                _crown(self._cues.points[None, :, 0, :2], self._cues.weights**2),
-            )
-            ends = wanted_middle + (ends - middle) * np.clip(wanted_spread / spread, *CROWN_SCALES)
-        return ends
+    def _by_trunk(self, focal: float) -> Cameras:
+        ends = trunk_ends(self._prediction)[0]
+        return self._guesses(_all_round(ends, focal), TRUNK_ENDS.mean(axis=0), ends.mean(axis=0))
 
-    def _guesses(self, ends: Array, focal: float) -> Cameras:
-        """The poses at which most pieces vote for one shift of the picture."""
-        grid = _all_round(ends, focal)
+    def _by_crown(self, focal: float) -> Cameras:
+        """From level cameras that see the pieces lie where they do and spread as far, whatever the trunk."""
+        grid = _all_round(np.array([[0, HALF_TRUNK], [0, -HALF_TRUNK]]) * self._pixel, focal)
+        points, cues, weights = self._points[::2], self._cues.points[:, 0, :2], self._cues.weights**2
+        crown, middle = np.average(points, 0, self._point_weights), np.average(cues, 0, weights)
+        depths = focal * _spread(grid.in_frame(points)[..., :2], self._point_weights) / _spread(cues, weights)
+        shifts = np.outer(depths, [*middle / focal, 1]) - grid.rotations @ crown
+        return self._guesses(replace(grid, shifts=shifts), crown, middle)
+
+    def _guesses(self, grid: Cameras, place: Array, spot: Array) -> Cameras:
+        """The poses at which most pieces vote for one shift of the picture. All see `place` at `spot`."""
         seen, wanted = self._seen(grid).astype("f4") / self._pixel, self._wanted.astype("f4") / self._pixel
         turn = np.square(seen[:, :, 1] - seen[:, :, 0] - (wanted[:, 1] - wanted[:, 0]))
         variance = (self._cues.errors[self._cue, 1] / self._pixel) ** 2 + GRID_VARIANCE
@@ -116,7 +114,7 @@ class PnP:
             / (1 + (turn[..., 0] + turn[..., 1]) / (3 * variance))
             * np.where(variance > VAGUE_VARIANCE, VAGUE_SHARE, 1)
         )
-        pivot = (ends.mean(axis=0) / self._pixel).astype("f4")
+        pivot = (spot / self._pixel).astype("f4")
         votes = []
         for scale in SCALES:
             bins = (
@@ -139,20 +137,19 @@ class PnP:
         poses = np.argsort(-peaks * summits, kind="stable")[:TRIED]
         which, row, column = np.unravel_index(by_pose[poses].argmax(axis=1), (len(SCALES), BINS, BINS))
         cameras = grid[poses]
-        middle = cameras.in_frame(np.array([[0, 0, 0.5]]))[:, 0]
-        target = ends.mean(axis=0) + (np.c_[column, row] - BINS / 2) * BIN * self._pixel
+        middle = cameras.in_frame(place[None])[:, 0]
+        target = spot + (np.c_[column, row] - BINS / 2) * BIN * self._pixel
         depth = middle[:, 2:] / SCALES[which, None]
-        return replace(cameras, shifts=cameras.shifts + np.c_[target / focal * depth, depth] - middle)
+        return replace(
+            cameras, shifts=cameras.shifts + np.c_[target / cameras.focals[:, None] * depth, depth] - middle
+        )
 
     def best(self, focal: float, start: Cameras | None = None) -> tuple[Cameras, float] | None:
         """The best camera, and the share of the photo's strong detections that it explains."""
         if len(self._cue) < FEWEST_PAIRINGS:
             return None
         # The trunk may be mistaken, in just the photos that need this.
-        guesses = [
-            self._guesses(ends, focal)
-            for ends in (trunk_ends(self._prediction)[0], self._ends_by_crown(focal))
-        ]
+        guesses = self._by_trunk(focal), self._by_crown(focal)
         starts = [some[number] for some in guesses for number in range(len(some))]
         cameras = Cameras.stack(starts if start is None else [start, *starts])
         for slack in SLACKS:
