@@ -1,6 +1,7 @@
 """Photos of invented pieces lying flat, as a phone would take them, for which the truth is known."""
 
 from functools import cache
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -21,7 +22,9 @@ EDGE = (48, 32, 20)
 
 @cache
 def box_of(seed):
-    return invent_box(np.random.default_rng(seed))
+    """Not a misshapen one, whose slots may be closed or bent as no saw leaves them."""
+    with patch("kunugi.datasets.simulator.invention.ODD_SHARE", 0):
+        return invent_box(np.random.default_rng(seed))
 
 
 def _lay_out(rng, shapes, gap):

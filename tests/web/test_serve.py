@@ -217,7 +217,9 @@ def test_annotate_labels_real_photos_and_names_a_broken_one(tmp_path, capfd):
         (tmp_path / path.name).write_bytes(path.read_bytes())
     (tmp_path / "empty.jpg").touch()
     with process("annotate", tmp_path) as client:
-        assert len(client.get("photos").json()["photos"]) == 3
-        assert "trunk" in {label["id"] for label in client.get("photos/0").json()["labels"]}
+        assert len(client.get("photos").json()["photos"]) == 4
+        assert "empty.jpg is empty" in client.get("photos/0").json()["detail"]
+        labels = client.get("photos/1").json()["photos"]["1"]["state"]["labels"]
+        assert "trunk" in {label["id"] for label in labels}
         assert client.get(client.base_url.join("/api/photos")).status_code == 403
     assert "empty.jpg is empty" in capfd.readouterr().err

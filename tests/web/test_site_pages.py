@@ -250,6 +250,7 @@ def test_full_storage_loses_nothing(page, phone, host):
     see(page, "Tree of")
     devtools, origin = phone.new_cdp_session(page), page.evaluate("location.origin")
     devtools.send("Storage.overrideQuotaForOrigin", {"origin": origin, "quotaSize": 1})
+    page.wait_for_timeout(31_000)  # Chromium remembers for half a minute how much room there was
     add(page, {"first.jpg": DEMO[0].read_bytes()})
     see(page, "storage is full")
     assert page.locator(".shot img").count() == 0
