@@ -17,7 +17,7 @@ from .. import GRAPH_WEIGHTS
 from .cases import cases_in, compare_on, prefilter_rows_in
 
 PREFILTER_TREES = 150
-REFITTING_RATE = 0.2  # of the full learning rate, so that the network keeps what earlier trees taught it
+REFITTING_RATE = 0.05  # of the full learning rate, so that the network keeps what earlier trees taught it
 
 
 def main(
@@ -28,7 +28,7 @@ def main(
         Path, typer.Option(help="Other trees, on which the old and new networks are compared.")
     ],
     out: Annotated[Path, typer.Option(help="The .npz file to write.")],
-    steps: int = 1500,
+    steps: int = 600,
     afresh: Annotated[bool, typer.Option(help="Start anew, as after a change of features.")] = False,
 ) -> None:
     """Train, compare, and write the new weights. Installing them is left to you."""

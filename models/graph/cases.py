@@ -10,6 +10,7 @@ from ...evaluation.ground_truth import GroundTruth, true_prediction
 from ...evaluation.metrics import Tallies, score_tallies
 from ...evaluation.trials import Trial
 from ...vision import NoTreeError
+from ...vision.advice import shows_a_tree
 from ...vision.association.tracks import NOTCH, match
 from ...vision.detection import layout as at
 from ...vision.detection.prediction import Array, Prediction
@@ -77,6 +78,8 @@ def reconstructions_of(
 ) -> Iterator[Reconstruction]:
     """The tree read from all its photos and, by lot, from fewer of them and from true detections."""
     rng = np.random.default_rng([ground_truth.seed, 1])
+    if len(predictions := list(filter(shows_a_tree, predictions))) < 2:
+        return
     yield reconstruct(predictions) if rng.random() < SEARCHED_SHARE else _guided(predictions, ground_truth)
     if rng.random() < FEWER_SHARE:
         count = round(rng.triangular(0.5, len(predictions) - 0.5, len(predictions)))

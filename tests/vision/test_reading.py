@@ -1,5 +1,6 @@
 """The 3D reading alone, with true labels standing in for the detector."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -78,6 +79,16 @@ def test_three_photos_a_third_of_the_way_apart_are_joined(rendered):
         assert GroundTruth(folder).camera_errors(scene.predictions, scene.cameras) == pytest.approx(
             [0, 0, 0], abs=3
         )
+
+
+def test_near_repeats_of_each_view_change_nothing_and_are_not_left_out(six):
+    repeats = [replace(one, digest=f"{one.digest} {turn}") for one in six for turn in range(3)]
+    stages = run(repeats)
+    assert (len(stages.reading.views), len(stages.graph.features.tracks_by_photo)) == (18, 6)
+    counts = [
+        Counter(piece.kind for piece in one.pieces) for one in (stages.reading.tree, read_tree(six).tree)
+    ]
+    assert counts[0] == counts[1]
 
 
 def without_some_detections(photos, share):

@@ -12,9 +12,9 @@ from ..detection.prediction import Array, Prediction, usual_pixel
 from .observations import NOTCH, Observations, observations_of
 from .triangulation import Triangulator
 
-SEED_PHOTOS = 7  # with more, seeds come from one part of the photos after another
+SEED_PHOTOS, SEED_OVERLAP = 7, 1  # with more, seeds come from one arc of neighbouring photos after another
 PLAIN_OBSERVATION = 0.13  # the least score that counts while the cameras are still being found
-FAINTEST, FAINTEST_PLAIN = 0.1, 0.3  # the evidence that a track needs from six photos
+FAINTEST, FAINTEST_PLAIN = 0.1, 0.05  # the evidence that a track needs; and a plain one, for each photo
 LONE_SCORE = 0.3  # that a detection needs to be a track by itself
 MOST_OF_A_KIND = 30
 BEST_PHOTO_SHARE = 0.5  # of its evidence that a track's best photo counts for, since one photo proves little
@@ -84,9 +84,7 @@ class _Tracker:
                 (left > 0).sum(axis=1) > 1, left.sum(axis=1) - BEST_PHOTO_SHARE * left.max(axis=1), 0
             )
             best = worth.argmax()
-            if worth[best] < (FAINTEST if thorough else FAINTEST_PLAIN) * max(
-                1, len(triangulator.cameras) / 6
-            ):
+            if worth[best] < (FAINTEST if thorough else FAINTEST_PLAIN * max(6, len(triangulator.cameras))):
                 break
             if thorough:
                 moved, taken, fit = triangulator.refine(points[[best]], free, 2)
@@ -111,16 +109,22 @@ class _Tracker:
                 self._accept(moved[0], taken[0], fit[0])
 
 
+def _arcs(ring: Array) -> list[Array]:
+    if len(ring) <= SEED_PHOTOS:
+        return [ring]
+    parts = np.array_split(np.arange(len(ring)), math.ceil(len(ring) / (SEED_PHOTOS - SEED_OVERLAP)))
+    return [ring.take(range(part[0], part[-1] + 1 + SEED_OVERLAP), mode="wrap") for part in parts]
+
+
 def tracks_of(
     kind: int, observations: Observations, cameras: Cameras, slack: float, thorough: bool = True
 ) -> list[Track]:
     """Tracks that share no detection. `slack` is in photo units."""
     if not len(observations.scores):
         return []
-    round_the_tree, parts = np.argsort(cameras.bearings), math.ceil(len(cameras) / SEED_PHOTOS)
     tracker = _Tracker(kind, Triangulator(observations, cameras, slack))
-    for part in range(parts):
-        tracker.grow_from(round_the_tree[part::parts], thorough)
+    for arc in _arcs(np.argsort(cameras.bearings)):
+        tracker.grow_from(arc, thorough)
     if thorough:
         tracker.add_lone()
     return tracker.tracks

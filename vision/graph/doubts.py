@@ -1,8 +1,4 @@
-"""The graph network's chances, as the doubts that the scorer weighs.
-
-The network is too sure of itself on boxes and photos unlike those that it learned from. It does waver
-more there, so each doubt is widened by how much it wavers over the whole tree.
-"""
+"""The graph network's probabilities, as the doubts that the scorer weighs."""
 
 import math
 from collections import Counter
@@ -20,7 +16,7 @@ from ..detection.prediction import Array
 
 LEAST_DOUBT = 0.015  # a reading less likely than this is not kept
 MOST_OPTIONS = 4
-FALSE, MISPLACED, SOFTER, MISSED = 0, 0, 1, 1
+LEAST_SHARE = 0.05  # of the likeliest other way's chance, that a further one needs
 SAME_PLACE = 0.25  # spans between the centres of two pieces that may be one, of either kind
 
 
@@ -39,22 +35,20 @@ class Candidate:
 
 def doubts_on(tree: Tree, candidates: Sequence[Candidate], hidden: Mapping[str, float]) -> list[Doubt]:
     """`hidden` is how many pieces of each kind are expected to be no candidate."""
-    wavering = sum(one.chance * (1 - one.chance) for one in candidates) / max(1, len(tree.pieces))
     causes, doubts = _mistaken_kinds(candidates), []
     for one in candidates:
         if one.seat:
-            false = 1 - one.chance * (1 - FALSE * wavering)
-            options = Option(1 - false, True), Option(false, False)
+            options = Option(one.chance, True), Option(1 - one.chance, False)
         else:
             options = Option(1 - one.chance, False), replace(one.ways[0], chance=one.chance, present=True)
         if options[1].chance > LEAST_DOUBT:
             doubts.append(Doubt("present", options, one.name, one.kind, causes.get(one.name, "")))
-        if one.seat and (others := _other_ways(one, one.seat, MISPLACED * wavering)):
+        if one.seat and (others := _other_ways(one, one.seat)):
             standing = replace(one.seat, chance=1 - sum(option.chance for option in others))
             doubts.append(Doubt("support", (standing, *others), one.name, one.kind))
     counts = Counter(piece.kind for piece in tree.pieces)
     for kind, expected in hidden.items() if tree.pieces else ():
-        for chance in _at_least_so_many(MISSED * expected, IN_THE_BOX[kind] - counts[kind]):
+        for chance in _at_least_so_many(expected, IN_THE_BOX[kind] - counts[kind]):
             options = Option(1 - chance, False), Option(chance, True, first_guess(tree, kind))
             doubts.append(Doubt("hidden", options, new_id(tree, doubts, kind), kind, f"hidden {kind}"))
     return doubts
@@ -75,17 +69,14 @@ def _mistaken_kinds(candidates: Sequence[Candidate]) -> dict[str, str]:
     return causes
 
 
-def _other_ways(candidate: Candidate, seat: Option, slip: float) -> list[Option]:
+def _other_ways(candidate: Candidate, seat: Option) -> list[Option]:
     """The likeliest few other ways to rest, which stand for all the others and share their chance."""
-    weights = {way: way.chance**SOFTER for way in candidate.ways}
-    chance = 1 - (1 - slip) * weights[seat] / sum(weights.values())
+    chance = 1 - seat.chance
     ways = [way for way in candidate.ways if way != seat and way.chance][: MOST_OPTIONS - 1]
     others = []
     if ways and chance > LEAST_DOUBT:
-        ways = [way for way in ways if weights[way] > 0.05 * weights[ways[0]]]
-        others = [
-            replace(way, chance=chance * weights[way] / sum(map(weights.__getitem__, ways))) for way in ways
-        ]
+        ways = [way for way in ways if way.chance > LEAST_SHARE * ways[0].chance]
+        others = [replace(way, chance=chance * way.chance / sum(one.chance for one in ways)) for way in ways]
     # Without its holder a way falls back on the standing one, so it takes from that alone.
     left = 1 - sum(way.chance for way in others)
     return others + [replace(way, chance=way.chance * left) for way in candidate.on_doubted]

@@ -16,6 +16,7 @@ from ..detection import layout as at
 from ..detection.layout import KINDS
 from ..detection.prediction import Array
 from ..reconstruction.incremental import Reconstruction
+from ..reconstruction.repeats import among_all, viewpoints
 from .doubts import LEAST_DOUBT, Candidate, doubts_on
 from .features import Features
 from .network import GraphNetwork, sigmoid
@@ -38,10 +39,11 @@ class GraphPrediction:
 
 
 def predict_graph(scene: Reconstruction, network: GraphNetwork) -> GraphPrediction:
-    evidence = TrackFeatures(scene)
+    kept = viewpoints(scene.cameras, scene.fits)
+    evidence = TrackFeatures(scene.of_photos(kept))
     features = Features.of(evidence, sigmoid(network.prefilter(evidence.alone)))
     presence, supports, hidden = (part.astype(float) for part in network.forward(features)[-1])
-    tracks = [evidence.tracks[track] for track in features.kept]
+    tracks = [among_all(evidence.tracks[track], kept, len(scene.cameras)) for track in features.kept]
     led_by = leaders(features.kinds, evidence.points[features.kept] / scene.span, sigmoid(presence))
     return GraphPrediction(
         tracks, features, sigmoid(presence), led_by, supports, np.exp(np.minimum(hidden, 2)), scene.span

@@ -17,6 +17,7 @@ from ..detection.layout import CLASSES
 from ..detection.prediction import Array, Prediction
 from .bundle_adjustment import bundle_adjust, upright
 from .pnp import PnP
+from .repeats import repeats_last
 
 MOST_SEARCHED = 7  # photos whose cameras are searched for together; the others are fitted to them
 SECOND_SEARCHED = 3  # after a first search that leaves a photo out, or whose usual fit is below POOR_FIT
@@ -74,6 +75,12 @@ class Reconstruction:
         return float(
             np.median(np.linalg.norm(self.cameras.eyes - CROWN, axis=1) / self.cameras.focals * pixels) * 100
         )
+
+    def of_photos(self, kept: Sequence[int]) -> "Reconstruction":
+        if len(kept) == len(self.cameras):
+            return self
+        predictions, cameras = [self.predictions[photo] for photo in kept], self.cameras[list(kept)]
+        return Reconstruction(predictions, cameras, match(predictions, cameras, FINAL_SLACK))
 
 
 def _best(*scenes: Reconstruction) -> Reconstruction:
@@ -169,13 +176,13 @@ def _starting_from(
 
 
 def _with_focals(predictions: Sequence[Prediction], focals: Focals) -> Reconstruction:
-    clearest = sorted(predictions, key=lambda prediction: -prediction.strength(*range(len(CLASSES))))
+    clearest = repeats_last(sorted(predictions, key=lambda one: -one.strength(*range(len(CLASSES)))))
     scene = _starting_from(clearest[:MOST_SEARCHED], clearest, focals)
     too_few = len(scene.predictions) < min(len(predictions), MOST_SEARCHED)
     if (too_few or np.median(scene.fits) < POOR_FIT) and len(predictions) > SECOND_SEARCHED:
         # One mistaken trunk can mislead the whole search.
         surest = sorted(predictions, key=lambda prediction: trunk_ends(prediction)[1] @ (1, TOP_WEIGHT))
-        scene = _best(scene, _starting_from(surest[:SECOND_SEARCHED], clearest, focals))
+        scene = _best(scene, _starting_from(repeats_last(surest)[:SECOND_SEARCHED], clearest, focals))
     return scene
 
 

@@ -21,10 +21,9 @@ MOST_PHOTOS = 12  # the walk ends here, even if it never learnt where it was
 STEP = 50  # degrees from every other photo at which the next is taken, where there is room
 WIDEST_GAP = 2 * REACH  # degrees between neighbouring photos of a complete round
 OFF_CENTRE = 0.3  # of a narrow gap: how far inside it a photo must be
-SAME_LAYOUT = 0.3  # the usual likeness of views 35 degrees apart; from 60 degrees on it is about 0.2
+SAME_LAYOUT = 0.3  # the usual similarity of views 35 degrees apart; from 60 degrees on it is about 0.2
 # In a crowded tree something is always near, so each frame that is too alike allows a little more.
 LENIENCE, MOST_ALIKE = 0.015, 0.45
-LAYOUT_SLACK = (0.13, 0.25)  # across and down, in spreads of the pieces; a hand's height varies
 LEAST_FIT, LEAST_EXPLAINED = 0.4, 0.15  # for a reconstruction to be trusted, and a camera found by it
 SMALLEST_TREE = 0.2  # photo units
 EDGE = 0.005  # photo units; a box that comes nearer the frame's edge is cut by it
@@ -55,20 +54,6 @@ def framing_fault(look: Prediction) -> str | None:
     if tree_score(look) < CONVINCING_IN_3D:
         return "Get the whole tree and its base in the frame."
     return None
-
-
-def _layout(cues: Cues) -> Array:
-    points = cues.points[:, 0, :2] - np.average(cues.points[:, 0, :2], 0, cues.weights)
-    return points / (np.sqrt(np.average(np.square(points).sum(axis=1), 0, cues.weights)) + 1e-9)
-
-
-def likeness(one: Prediction, other: Prediction) -> float:
-    """The share of detections that have one of their class in the same part of the other's tree."""
-    first, second = Cues.of(one), Cues.of(other)
-    gaps = (_layout(first)[:, None] - _layout(second)) / LAYOUT_SLACK
-    near = np.exp(-np.square(gaps).sum(axis=-1) / 2) * (first.labels[:, None] == second.labels)
-    shared = near.max(axis=1) @ first.weights + near.max(axis=0) @ second.weights
-    return float(shared / (first.weights.sum() + second.weights.sum()))
 
 
 class Walk:
@@ -142,7 +127,7 @@ class Walk:
     def _is_new(self, frame: Prediction, bearing: float | None) -> bool:
         if bearing is None:
             allowed = min(SAME_LAYOUT + LENIENCE * self._alike, MOST_ALIKE)
-            return all(likeness(frame, other) < allowed for other in self._taken)
+            return all(Cues.of(frame).similarity(Cues.of(other)) < allowed for other in self._taken)
         middles, reaches = self._wanted()
         return bool((np.abs(_turn(middles - bearing)) <= reaches).any())
 
