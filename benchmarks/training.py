@@ -32,10 +32,11 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=40)
     options = parser.parse_args()
     examples = find_examples(options.folder)
-    ours, peer = (crops_a_second(examples, options.seconds, winograd) for winograd in (True, False))
-    print(
-        f"Winograd {ours:.1f} crops a second, PyTorch's convolution {peer:.1f}: a ratio of {ours / peer:.2f}"
-    )
+    for bfloat16 in sorted({False, Trainer.cpu_bfloat16}):
+        Trainer.cpu_bfloat16 = bfloat16
+        ours, peer = (crops_a_second(examples, options.seconds, winograd) for winograd in (True, False))
+        speeds = f"Winograd {ours:.1f} crops a second, PyTorch's convolution {peer:.1f}"
+        print(f"In {16 if bfloat16 else 32} bits: {speeds}, a ratio of {ours / peer:.2f}")
 
 
 if __name__ == "__main__":

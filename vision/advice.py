@@ -16,7 +16,7 @@ NO_TREE = (
     "Stand about an arm's length away, with the whole tree and its base in the frame."
 )
 # The `tree_score` that a photo needs to be tried; that a set needs; and the same if its photos agree in 3D.
-WORTH_TRYING, CONVINCING, CONVINCING_IN_3D = 0.25, 0.55, 0.5
+WORTH_TRYING, CONVINCING, CONVINCING_IN_3D = 0.25, 0.55, 0.42
 MANY_DETECTIONS = 15  # with so many, a photo is tried even if its trunk is hidden
 # The fit of the usual photo in a set that shows one tree. With three, both others must bear a piece out.
 LEAST_FIT, LEAST_FIT_OF_THREE = 0.43, 0.26

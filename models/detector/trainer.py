@@ -50,7 +50,8 @@ class Crops(Dataset[dict[str, Any]]):
 class Trainer(PoseTrainer):
     """For a data set in the model's layout. Ultralytics' augmentation and optimizer settings are unused."""
 
-    winograd = True
+    winograd = not torch.cpu._is_amx_tile_supported()  # matrix units are quicker without it
+    cpu_bfloat16 = torch.cpu._is_avx512_bf16_supported()
     model: Any
     ema: Any
     optimizer: Any
@@ -62,7 +63,7 @@ class Trainer(PoseTrainer):
         fixed = {"plots": False, "amp": False, "warmup_epochs": 0, "close_mosaic": 0, "deterministic": False}
         super().__init__(overrides=overrides | fixed, _callbacks=_callbacks)
         on_gpu = self.device.type == "cuda"
-        quick = torch.cuda.is_bf16_supported() if on_gpu else torch.cpu._is_avx512_bf16_supported()
+        quick = torch.cuda.is_bf16_supported() if on_gpu else self.cpu_bfloat16
         self.precision = torch.bfloat16 if quick else torch.float32
         self.args.freeze, self.args.nbs, self.steps = list(FROZEN), self.batch_size, 0
         torch.set_num_threads(cores())  # Ultralytics leaves one idle

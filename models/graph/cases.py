@@ -86,7 +86,8 @@ def reconstructions_of(
         some = [predictions[photo] for photo in rng.permutation(len(predictions))[:count]]
         yield reconstruct(some) if len(some) < 4 else _guided(some, ground_truth)
     if rng.random() < TRUE_SHARE:
-        yield _guided([true_prediction(example) for example in ground_truth.examples.values()], ground_truth)
+        true = (true_prediction(ground_truth.examples[prediction.name]) for prediction in predictions)
+        yield _guided(list(filter(shows_a_tree, true)), ground_truth)
 
 
 def _evidence_in(folder: Path, ground_truth: GroundTruth) -> list[TrackFeatures]:

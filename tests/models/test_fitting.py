@@ -68,7 +68,7 @@ def test_fitting_can_go_on_from_the_shipped_judge(read):
     )
 
 
-def test_a_new_judge_learns_a_tree_and_keeps_it_when_saved(read, tmp_path):
+def test_a_new_graph_network_learns_a_tree_and_keeps_it_when_saved(read, tmp_path):
     prefilter = fit_prefilter([prefilter_rows(*read)], steps=60)
     case = Case.of(*read, prefilter)
     trainer = Trainer.after(prefilter, [case])
