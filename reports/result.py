@@ -1,6 +1,5 @@
 """A scored game, and its result JSON: the score, with where to look for each question."""
 
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -89,14 +88,12 @@ class Scored:
 
 
 def _decoded(picture: Picture) -> "Photo":
-    from PIL import Image
-
-    from ..vision.inputs.images import photo_from_image
+    from ..vision.inputs.images import load_photo
     from ..vision.inputs.photo import PhotoError
 
     try:
-        return photo_from_image(Image.open(io.BytesIO(picture.jpeg), formats=["JPEG"]), picture.name)
-    except (OSError, PhotoError, Image.DecompressionBombError):
+        return load_photo(picture.jpeg, picture.name)
+    except PhotoError:
         raise InputError(f"The photo {picture.name} in the saved game is damaged.") from None
 
 
