@@ -28,7 +28,7 @@ import json, sys
 sys.modules["kunugi"] = None
 from ultralytics import YOLO
 for file in sys.argv[2:]:
-    (found,) = YOLO(file).predict(sys.argv[1], conf=0.4, verbose=False)
+    (found,) = YOLO(file).predict(sys.argv[1], conf=0.4, iou=0.3, verbose=False)
     names = [found.names[int(label)] for label in found.boxes.cls]
     print(json.dumps([names, found.boxes.xyxy.tolist(), found.keypoints.xy.tolist()]))
 """

@@ -4,17 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import networkx as nx
 import numpy as np
 
 from ..advice import fits_together
 from ..association.tracks import Track
-from ..detection.prediction import Prediction
+from ..detection.layout import TRUNK
+from ..detection.prediction import Array, Prediction
 from ..pipeline import Stages, run
 from ..reading import NoTreeError
+from ..reconstruction.incremental import USUAL_QUANTILE, Reconstruction
 from ..reconstruction.pnp import PnP
 
 LEAST_PHOTOS = 3  # two photos of any two trees fit together somehow
 SURE_FIT = 0.6  # against the usual photo of the set
+LEAST_COVISIBILITY = (
+    0.33  # neighbouring photos of one tree have about 0.6, and those of two trees 0.1 to 0.25
+)
 LANDMARKS = 40  # the strongest tracks; the fainter ones double the time, and add only chance matches
 LEAST_SHARE = 0.16  # of a photo that the landmarks explain. Another tree's give 0.05 to 0.1, its own over 0.2
 
@@ -30,10 +36,21 @@ class Sighting:
     fit: float  # of its usual photo
 
 
+def _covisible(scene: Reconstruction) -> Array:
+    """Which photos are in the largest group that shares tracks. Two trees may each fit well in one scene."""
+    gains = np.array(
+        [(track.agreement * track.scores).sum(axis=1) * (track.kind < TRUNK) for track in scene.tracks]
+    )
+    gains /= np.linalg.norm(gains, axis=0) + 1e-9
+    groups = nx.connected_components(nx.from_numpy_array(gains.T @ gains > LEAST_COVISIBILITY))
+    return np.isin(range(len(scene.cameras)), list(max(groups, key=len)))
+
+
 def sighting_in(stages: Stages, predictions: Sequence[Prediction]) -> Sighting | None:
     scene = stages.scene
     used = [predictions.index(prediction) for prediction in scene.predictions]
-    sure = np.compress(scene.fits >= SURE_FIT * np.quantile(scene.fits, 0.7), used).tolist()
+    fitting = scene.fits >= SURE_FIT * np.quantile(scene.fits, USUAL_QUANTILE)
+    sure = np.compress(fitting & _covisible(scene), used).tolist()
     if len(sure) < LEAST_PHOTOS or not fits_together(scene):
         return None
     landmarks = sorted(scene.tracks, key=lambda track: -track.evidence)[:LANDMARKS]
