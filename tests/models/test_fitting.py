@@ -59,7 +59,7 @@ def read(rendered):
     return TrackFeatures(next(reconstructions_of(predictions, ground_truth))), ground_truth
 
 
-def test_fitting_can_go_on_from_the_shipped_judge(read):
+def test_fitting_can_go_on_from_the_shipped_network(read):
     shipped = load_network()
     features = Features.of(read[0], sigmoid(shipped.prefilter(read[0].alone)))
     again = Trainer.after(shipped, [Case.of(*read, shipped)]).finished()

@@ -1,4 +1,4 @@
-"""Build the likeliest legal tree from judged tracks, and keep what else was plausible as doubts."""
+"""Build the likeliest legal tree from weighed tracks, and keep what else was plausible as doubts."""
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
