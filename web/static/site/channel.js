@@ -1,17 +1,32 @@
 // Calls between the page and a worker, in both directions.
 
-/** Offers functions to the other end of `port`. Returns `call(name, ...args)`, whose `close(error)` fails all calls. */
+function buffersIn(value) {
+  if (value instanceof ArrayBuffer) return [value];
+  if (ArrayBuffer.isView(value)) return [value.buffer];
+  if (value instanceof ImageData) return [value.data.buffer];
+  return value && typeof value === "object" ? Object.values(value).flatMap(buffersIn) : [];
+}
+
+/** Frees the pixels in `value` now. The garbage collector would let a hundred megabytes pile up first. */
+export const free = (value) => buffersIn(value).forEach((buffer) => buffer.transfer?.(0));
+
+/**
+ * Offers functions to the other end of `port`. Returns `call(name, ...args)`, whose `close(error)` fails all calls.
+ * An offered function must keep no buffer of its arguments or of its answer.
+ */
 export function connect(port, offered) {
   const waiting = new Map();
   let [count, closed] = [0, null];
   port.addEventListener("message", async ({ data: { id, name, args, value, failure } }) => {
     if (name) {
       try {
-        port.postMessage({ id, value: await offered[name](...args) });
+        const answer = await offered[name](...args);
+        port.postMessage({ id, value: answer }, buffersIn(answer));
       } catch (error) {
         console.warn(error);
         port.postMessage({ id, failure: { name: error?.name, message: String(error?.message ?? error) } });
       }
+      free(args);
     } else {
       waiting.get(id)?.[failure ? "reject" : "resolve"](failure ? Object.assign(new Error(), failure) : value);
       waiting.delete(id);

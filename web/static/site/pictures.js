@@ -23,11 +23,11 @@ export function drawn(source, width, height) {
 /** The upright pixels at this size, and a JPEG for each `[width, height, quality]`. */
 async function decoded(source, [width, height], jpegs) {
   const context = drawn(source, width, height);
-  const encode = async ([across, down, quality]) => {
-    const { canvas } = across === width ? context : drawn(context.canvas, across, down);
-    return (await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", quality))).arrayBuffer();
-  };
-  return { frame: context.getImageData(0, 0, width, height), jpegs: await Promise.all(jpegs.map(encode)) };
+  const frame = context.getImageData(0, 0, width, height);
+  const copies = jpegs.map(([across, down]) => (across === width ? context : drawn(context.canvas, across, down)).canvas);
+  const blobs = await Promise.all(copies.map((canvas, at) => new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", jpegs[at][2]))));
+  for (const canvas of [context.canvas, ...copies]) canvas.width = 0; // frees its pixels at once
+  return { frame, jpegs: await Promise.all(blobs.map((blob) => blob.arrayBuffer())) };
 }
 
 /** The upright size, without decoding, and the focal length as on 35 mm film. */
@@ -41,7 +41,8 @@ export async function measurePhoto(file) {
 }
 
 export async function decodePhoto(file, size, jpegs) {
-  const bitmap = await createImageBitmap(file).catch(() => null);
+  const [resizeWidth, resizeHeight] = size;
+  const bitmap = await createImageBitmap(file, { resizeWidth, resizeHeight, resizeQuality: "high" }).catch(() => null);
   return bitmap && decoded(bitmap, size, jpegs).finally(() => bitmap.close());
 }
 

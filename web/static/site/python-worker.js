@@ -2,7 +2,7 @@
 
 import createPyodideModule from "../../runtimes/pyodide.asm.js";
 import { loadPyodide } from "../../runtimes/pyodide.js";
-import { serve } from "./channel.js";
+import { free, serve } from "./channel.js";
 import { lanczos } from "./lanczos.js";
 import { filesIn, unpacked } from "./packs.js";
 import { site } from "./site.js";
@@ -40,7 +40,12 @@ async function startPython(packs) {
 
 async function start(packs) {
   const pyodide = await startPython(packs);
-  const withPlainArguments = (act) => (...args) => act(...args.map((arg) => arg?.toJs?.() ?? arg));
+  const withPlainArguments = (act) => (...args) => {
+    const copies = args.map((arg) => arg?.toJs?.() ?? arg);
+    const result = act(...copies);
+    free(copies);
+    return result;
+  };
   const browser = { ...gamesFolder(pyodide.FS, GAMES), page: withPlainArguments(page), lanczos: withPlainArguments(lanczos) };
   // Looking for garbage among modules is a good part of the time that they take to import.
   const gc = pyodide.pyimport("gc");
