@@ -164,11 +164,14 @@ def _verdict(outcome: "Outcome", model: Path) -> Iterator[str]:
     deciding = next((one for one in outcome.comparisons if one.source in own), None)
     if "photos" in outcome.sources and (not deciding or deciding.source != "photos"):
         yield "Your photos show one tree, so none could be held back. Label a second tree, in its own folder."
-    if deciding and not deciding.better:
+    if deciding and not deciding.better and deciding.played:
+        yield "Your checked games began as the old model's readings, so these figures favour it."
+        yield "Whether the new model reads your box better is not known. Compare the two on your next game."
+    elif deciding and not deciding.better:
         yield f"The new model, {model}, is no better on {titles[deciding.source].lower()}."
         yield "Keep the old one, or train for longer or on more photos."
         return
-    if not deciding:
+    elif not deciding:
         yield "Whether the new model reads your box better is not known."
     elif deciding.before is not None:
         gained = deciding.after["conditions right"] > deciding.before["conditions right"]

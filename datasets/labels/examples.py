@@ -11,9 +11,18 @@ from .check import sound_labels
 from .contribution import opened, scanned_box
 from .matching import points_of
 from .sidecar import GameDoubts, LabelError, PhotoLabels
-from .truth import photo_sets, supports_by_end, true_tree
+from .truth import is_played, photo_sets, supports_by_end, true_tree
 
-__all__ = ["LabelError", "example_of", "find_examples", "opened", "photo_sets", "scanned_box", "true_tree"]
+__all__ = [
+    "LabelError",
+    "example_of",
+    "find_examples",
+    "is_played",
+    "opened",
+    "photo_sets",
+    "scanned_box",
+    "true_tree",
+]
 
 
 def find_examples(folder: Path, confirmed_only: bool = True) -> list[Example]:

@@ -47,6 +47,11 @@ def true_tree(folder: Path) -> Tree | None:
         return None
 
 
+def is_played(folder: Path) -> bool:
+    """Whether the folder's tree is a checked game's, and so began as a model's reading."""
+    return any(labels.game and not labels.confirmed for labels in labels_of_tree(folder).values())
+
+
 def supports_by_end(label: Label, labels: PhotoLabels) -> tuple[str, ...]:
     """A label's supports, the first end's first. People name a shimenawa's two in any order."""
     holders = [points_of(other) for name in label.on for other in labels.labels if other.id == name]

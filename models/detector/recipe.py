@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...datasets.examples import Example
-from ...datasets.labels.examples import find_examples
+from ...datasets.labels.examples import find_examples, is_played
 from ...datasets.simulator.box import Box
 from ...datasets.simulator.synth import Recipe, synthesise
 from ...evaluation.figures import figures
@@ -72,6 +72,7 @@ class Comparison:
     trees: int
     before: Counter[str] | None
     after: Counter[str]
+    played: bool = False  # whether a true tree began as a model's reading, which favours the first model
 
     def figure(self, stage: str, name: str) -> tuple[float | None, float | None]:
         return figures(self.before or Counter())[stage].get(name), figures(self.after)[stage].get(name)
@@ -198,7 +199,11 @@ def run(plan: Plan, report: Report) -> Outcome:
         export(load_checkpoint(plan.start), earlier, training)
     comparisons = [
         Comparison(
-            name, len(held), _tallies(earlier, held) if plan.start else None, _tallies(plan.model, held)
+            name,
+            len(held),
+            _tallies(earlier, held) if plan.start else None,
+            _tallies(plan.model, held),
+            any(map(is_played, held)),
         )
         for name, (_, held) in splits.items()
         if held

@@ -221,6 +221,12 @@ def test_the_scores_of_held_back_trees_decide_the_verdict(after, verdict):
     assert ("kunugi use" in text) == ("improved" in verdict)
 
 
+def test_a_checked_game_cannot_speak_against_the_new_model():
+    outcome = Outcome([Comparison("photos", 1, tallies(29, 40), tallies(28, 40), True)], ("photos",), True)
+    text = " ".join(_verdict(outcome, Path("new.onnx")))
+    assert "not known" in text and "no better" not in text and "improved" not in text
+
+
 def test_other_boxes_do_not_decide_for_a_single_labelled_tree():
     outcome = Outcome(
         [Comparison("general", 8, tallies(27, 40), tallies(20, 60))], ("photos", "general"), False

@@ -6,7 +6,7 @@ from labelled import by_id, contents, run, write
 from scripted import CARDS, READER, TREE, photo
 from serving import Table, client_of, table_server
 
-from kunugi.datasets.labels.examples import find_examples, true_tree
+from kunugi.datasets.labels.examples import find_examples, is_played, true_tree
 from kunugi.datasets.labels.games import add_game
 from kunugi.datasets.labels.sidecar import KINDS, read_labels, write_labels
 from kunugi.datasets.targets import targets
@@ -68,6 +68,7 @@ def test_what_is_in_doubt_is_left_out_of_the_loss_until_it_is_answered(tmp_path)
 def test_a_counted_piece_that_no_photo_places_is_not_taught_as_absent(tmp_path):
     folder, message = add_game(game().answered("count:nest", 2), tmp_path)
     assert "any nest that has no label" in message
+    assert is_played(folder) and not is_played(tmp_path)
     assert taught(tmp_path)[0].unplaced == (KINDS.index("nest"),)
     assert sum(piece.kind == "nest" for piece in true_tree(folder).pieces) == 2
 
