@@ -24,6 +24,8 @@ CLOSER_GLANCE_SIDE = 896  # for a tree so far off that the first pass finds litt
 LEAST_GLANCED = 4  # fewer plain detections than this
 NARROWEST_TREE = 0.005  # photo units; a thinner box is a stray detection
 MARGIN, LEAST_MARGIN = 0.09, 0.01  # round the tree: a share of its size, plus photo units
+PIECE_SIZES = (108, 150)  # pixels across the usual piece, between which the network sees best
+TREE_SHARES = (0.65, 1.2)  # of `TREE_SIZE`: how far a tree may shrink or grow for the sake of its pieces
 LONGEST_INPUT = 1152  # pixels
 MOST_ENLARGEMENT = 2.2
 ZOOM_STEP = 1.1  # the second pass takes one of a few sizes, so that copies of a photo get the same one
@@ -66,6 +68,15 @@ def whole_pass(photo: Photo, resample: Resample, long_side: int) -> Passes:
     return _pass(photo, resample, np.array([-size, size]) / 2 / size.max(), long_side)
 
 
+def _fitting_side(tree_size: float, piece_size: float | None) -> float:
+    """Pixels along the photo that give the tree its usual size, or its pieces theirs if the two disagree."""
+    side = TREE_SIZE / tree_size
+    if not piece_size:
+        return side
+    least, most = (pixels / piece_size for pixels in PIECE_SIZES)
+    return float(np.clip(np.clip(side, least, most), *(side * share for share in TREE_SHARES)))
+
+
 def passes(photo: Photo, resample: Resample) -> Passes:
     """Find the tree, then look at it alone, at about the size that the network knows best."""
     size = np.array(photo.pixels.shape[1::-1])
@@ -79,7 +90,9 @@ def passes(photo: Photo, resample: Resample) -> Passes:
     half = glance.extent / 2
     box = np.clip(box + np.array([[-1], [1]]) * (tree_size * MARGIN + LEAST_MARGIN), -half, half)
     long_side = min(
-        TREE_SIZE / tree_size, LONGEST_INPUT / (box[1] - box[0]).max(), MOST_ENLARGEMENT * size.max()
+        _fitting_side(tree_size, glance.piece_size()),
+        LONGEST_INPUT / (box[1] - box[0]).max(),
+        MOST_ENLARGEMENT * size.max(),
     )
     snapped = ZOOM_STEP ** round(math.log(long_side, ZOOM_STEP))
     return (yield from _pass(photo, resample, box, snapped, mirror_too=True))

@@ -1,7 +1,7 @@
 """What the detector saw in one photo. Nothing here or beyond knows how it was seen.
 
 Positions are in photo units: measured from the middle of the upright photo, with its long side 1.
-Tolerances are in detector pixels, of which a tree is always about `TREE_SIZE` across.
+Tolerances are in detector pixels, of which a tree is about `TREE_SIZE` across.
 """
 
 from collections.abc import Sequence
@@ -35,6 +35,7 @@ STRENGTH_START, STRENGTH_WIDTH = (
     0.35,
 )  # a detection counts towards `strength` from here, fully after so much
 BOX_SCORE = 0.25  # that a piece needs to widen the tree's box
+SIZE_SCORE = 0.15  # that it needs to count towards the usual size
 FURTHEST, FURTHEST_MORE = 3.2, 60  # from the tree's middle: times the median distance, plus pixels
 END_SCORE = 0.2  # that a point needs to stand in for a piece's regressed end,
 END_ERRORS, END_MORE = 2, 4  # if it lies within so many expected errors of it, plus pixels
@@ -154,6 +155,12 @@ class Prediction:
         """Roughly how many things of these classes are plain to see."""
         scores = self.detections.scores[np.isin(self.detections.labels, labels)]
         return float(np.clip((scores - STRENGTH_START) / STRENGTH_WIDTH, 0, 1).sum())
+
+    def piece_size(self) -> float | None:
+        """The diagonal of the usual piece's box, where enough pieces show."""
+        found = self.detections
+        boxes = found.boxes[(found.labels < at.TRUNK) & (found.scores > SIZE_SCORE)]
+        return float(np.median(np.linalg.norm(np.ptp(boxes, axis=1), axis=1))) if len(boxes) > 2 else None
 
     def tree_box(self) -> Array | None:
         """Opposite corners of the pieces seen, without those that lie far from the rest."""
