@@ -17,6 +17,7 @@ from playwright.sync_api import sync_playwright
 from serving import PHONE, client_of, download, press, step, table_server
 
 import kunugi
+from kunugi.datasets.simulator.synth import Recipe, synthesise
 from kunugi.models import ONNX
 from kunugi.reports.saved import parse_game_file
 from kunugi.scoring import score
@@ -56,9 +57,9 @@ def host(tmp_path_factory):
         server.shutdown()
 
 
-def film(path, pictures, codec):
+def film(path, pictures, codec, rate=1):
     with av.open(path, "w") as container:
-        stream = container.add_stream(codec, rate=1)
+        stream = container.add_stream(codec, rate=rate)
         stream.width, stream.height = pictures[0].size
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_image(picture)))
@@ -67,10 +68,17 @@ def film(path, pictures, codec):
 
 
 @pytest.fixture(scope="module")
-def phone(host, rendered, tmp_path_factory):
+def filmed(tmp_path_factory):
+    """A tree from so many sides that, as on a real walk, no stretch of the round lacks a frame."""
+    (folder,) = synthesise(tmp_path_factory.mktemp("filmed"), Recipe(30, 640), range(700_000, 700_001))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def phone(host, filmed, tmp_path_factory):
     """A browser whose camera shows a walk round a rendered tree. No page may fail, or ask another host."""
     folder = tmp_path_factory.mktemp("phone")
-    walk = film(folder / "walk.y4m", list(map(Image.open, sorted(rendered[0].glob("*.jpg")))), "rawvideo")
+    walk = film(folder / "walk.y4m", list(map(Image.open, sorted(filmed.glob("*.jpg")))), "rawvideo", 2)
     flags = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={walk}"]
     faults = []
     with (
@@ -209,7 +217,7 @@ def test_a_game_from_files_outlasts_a_dead_worker_and_moves_to_the_laptop_and_ba
     assert saved_game(page).name == "From the laptop"
 
 
-def test_the_guided_walk_takes_a_round_by_itself(page, phone, rendered):
+def test_the_guided_walk_takes_a_round_by_itself(page, phone, filmed):
     new_game(page)
     press(page, "Start the walk")
     see(page, "The camera was refused")
@@ -224,7 +232,7 @@ def test_the_guided_walk_takes_a_round_by_itself(page, phone, rendered):
     bearings = np.sort([view.bearing for view in game.reading.views])
     assert len(bearings) >= 6
     assert np.diff([*bearings, bearings[0] + 360]).max() < 100
-    true_pieces = len(json.loads((rendered[0] / "truth.json").read_text())["pieces"])
+    true_pieces = len(json.loads((filmed / "truth.json").read_text())["pieces"])
     assert len(game.tree.pieces) == pytest.approx(true_pieces, rel=0.25)
 
 

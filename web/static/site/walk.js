@@ -38,6 +38,7 @@ export function guidedWalk(table, onchange, glance) {
   }
 
   async function walk(mine) {
+    let tookAny = false; // a round that was complete from the start leaves the camera on, for more photos
     for (let isFirst = true; mine === turn; await new Promise((resolve) => setTimeout(resolve, PAUSE_MS))) {
       if (document.hidden || !video.videoWidth) continue;
       const canvas = still();
@@ -49,7 +50,8 @@ export function guidedWalk(table, onchange, glance) {
       if (guidance.fault) return fail(guidance.fault);
       show(guidance);
       if (guidance.take) await keep(canvas);
-      if (guidance.take && guidance.complete) {
+      tookAny ||= guidance.take;
+      if (tookAny && guidance.complete) {
         stop();
         notify(guidance.advice);
         location.hash = table.link("score");
