@@ -74,7 +74,7 @@ def _fitting_side(tree_size: float, piece_size: float | None) -> float:
     if not piece_size:
         return side
     least, most = (pixels / piece_size for pixels in PIECE_SIZES)
-    return float(np.clip(np.clip(side, least, most), *(side * share for share in TREE_SHARES)))
+    return float(np.clip(np.clip(side, least, most), side * TREE_SHARES[0], side * TREE_SHARES[1]))
 
 
 def passes(photo: Photo, resample: Resample) -> Passes:
