@@ -28,6 +28,9 @@ DAMPING = 0.003  # keeps the rounding from relying on directions that the sample
 
 Nodes = Sequence[onnx.NodeProto]
 
+# Imported now, with its telemetry off, before Ultralytics' export can import it.
+library: Any = import_module(".quantization", onnx_runtime().__name__)
+
 
 def _values(model: onnx.ModelProto, tensors: list[str], samples: Sequence[Array]) -> Iterator[list[Array]]:
     """What the named tensors hold, for each sample in turn."""
@@ -114,7 +117,6 @@ def round_weights(model: onnx.ModelProto, body: Nodes, samples: Sequence[Array])
 
 def quantize(path: Path, head: str, samples: Sequence[Array]) -> None:
     """Rewrite the ONNX file in 8 bits, but for the nodes whose names start with `head`."""
-    library: Any = import_module(".quantization", onnx_runtime().__name__)
     model = onnx.load(path)
     body = [node for node in model.graph.node if not node.name.startswith(head)]
     if all(map(_keeps_scale, body)):  # a user's own network may have other layers
