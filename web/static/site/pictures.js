@@ -4,6 +4,7 @@ import exifr from "../../runtimes/full.esm.js";
 import { h } from "../common/dom.js";
 
 const PATIENCE_MS = 60_000; // a video that a browser cannot play may give no event at all
+const SHOWING_MS = 500; // for a frame of which the browser says nothing, such as the one shown already
 
 const happened = (element, event) => new Promise((resolve) => {
   const timer = setTimeout(resolve, PATIENCE_MS, false);
@@ -61,7 +62,16 @@ function seek(seconds) {
   return happened(video, "seeked");
 }
 
-export const decodeFrame = async (seconds, size, jpegs) => ((await seek(seconds)) ? decoded(video, size, jpegs) : null);
+const frameShown = () => new Promise((resolve) => {
+  video.requestVideoFrameCallback?.(resolve);
+  setTimeout(resolve, SHOWING_MS);
+});
+
+/** At `seeked` the frame from before may still be drawn, so one that is kept as JPEGs waits until it is shown. */
+export async function decodeFrame(seconds, size, jpegs) {
+  const [found] = await Promise.all([seek(seconds), jpegs.length && frameShown()]);
+  return found ? decoded(video, size, jpegs) : null;
+}
 
 export function closeVideo() {
   if (!video) return;
