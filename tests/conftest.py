@@ -17,3 +17,10 @@ def rendered(tmp_path_factory):
     from kunugi.datasets.simulator.synth import Recipe, synthesise
 
     return list(synthesise(tmp_path_factory.mktemp("rendered"), Recipe(12, 640), range(700_000, 700_004)))
+
+
+@pytest.fixture(scope="module")
+def examples(rendered):
+    from kunugi.datasets.examples import simulated_examples
+
+    return [example for folder in rendered for example in simulated_examples(folder)]

@@ -5,17 +5,11 @@ import onnx
 import pytest
 import torch
 
-from kunugi.datasets.examples import simulated_examples
 from kunugi.models import CHECKPOINT
 from kunugi.models.detector.checkpoint import load_checkpoint
 from kunugi.models.detector.export import calibration_crops, export
 from kunugi.models.detector.quantization import TOP_LEVEL, equalise, rounded
 from kunugi.vision.detection.detector import Detector
-
-
-@pytest.fixture(scope="module")
-def examples(rendered):
-    return [example for folder in rendered for example in simulated_examples(folder)]
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,6 @@ from typer.testing import CliRunner
 
 from kunugi.cli import app
 from kunugi.commands.learning import _verdict
-from kunugi.datasets.examples import simulated_examples
 from kunugi.datasets.labels.examples import find_examples
 from kunugi.datasets.labels.sidecar import PhotoLabels, label_of, write_labels
 from kunugi.datasets.targets import targets
@@ -39,11 +38,6 @@ WATCHED = ("model.14.cv3.0.weight", "model.0.m.0.weight")  # one that trains, an
 
 def kunugi(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)))
-
-
-@pytest.fixture(scope="module")
-def examples(rendered):
-    return [example for folder in rendered for example in simulated_examples(folder)]
 
 
 def test_labels_move_with_the_pixels(examples):
