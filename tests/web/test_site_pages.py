@@ -236,6 +236,38 @@ def test_the_guided_walk_takes_a_round_by_itself(page, phone, filmed):
     assert len(game.tree.pieces) == pytest.approx(true_pieces, rel=0.25)
 
 
+SCRIPTED_WALK = """async (glances) => {
+  const { guidedWalk } = await import(new URL("walk.js", document.querySelector("script[type=module]").src));
+  const seen = { glances: 0, photos: 0, scored: false };
+  const table = {
+    game: { coverage: { sides: [] } },
+    upload: () => (seen.photos += 1),
+    link: () => ((seen.scored = true), location.hash),
+    readIfNeeded() {},
+  };
+  const walk = guidedWalk(table, () => {}, async () => {
+    if (seen.glances === glances.length) return walk.stop();
+    const [take, complete] = glances[seen.glances++];
+    return { advice: "Scripted", sides: [], take, complete };
+  });
+  await walk.start();
+  return seen;
+}"""
+
+
+@pytest.mark.parametrize(
+    ("glances", "seen"),
+    [
+        ([(True, False), (False, True), (True, True)], {"glances": 2, "photos": 1, "scored": True}),
+        ([(False, True), (False, True)], {"glances": 2, "photos": 0, "scored": False}),
+    ],
+    ids=["complete between photos", "complete from the start"],
+)
+def test_a_walk_ends_once_it_has_taken_a_photo_and_the_round_is_complete(page, phone, glances, seen):
+    phone.grant_permissions(["camera"])
+    assert page.evaluate(SCRIPTED_WALK, glances) == seen
+
+
 def test_a_video_gives_its_frames_and_bad_files_are_named(page, tmp_path):
     clip = film(tmp_path / "walk.mp4", [Image.open(path).reduce(2) for path in DEMO[:2]], "libx264")
     whole = DEMO[0].read_bytes()
