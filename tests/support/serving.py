@@ -105,6 +105,16 @@ def step(page, name):
     expect(page.locator(f"main.{name.lower()}")).to_be_visible()
 
 
+def box_of(locator):
+    """An element that is drawn anew while it is measured has no box, so this asks until two agree."""
+    box = None
+    for _ in range(100):
+        before, box = box, locator.bounding_box()
+        if box and box == before:
+            return box
+    raise AssertionError(f"{locator} does not come to rest")
+
+
 def expect_total(page, total):
     expect(page.locator(".tally")).to_have_text(f"{total} / 20")
 

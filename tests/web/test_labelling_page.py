@@ -7,7 +7,7 @@ import pytest
 from labelled import by_id, contents
 from playwright.sync_api import expect
 from scripted import READER, SIZE, marks, photo, project
-from serving import LAPTOP, chromium, visit
+from serving import LAPTOP, box_of, chromium, visit
 
 from kunugi.datasets.labels.sidecar import label_file, read_labels
 from kunugi.web.labelling.album import Album
@@ -171,7 +171,7 @@ def test_a_double_click_confirms_one_photo_and_taking_it_back_checks_nothing(
     page, start = labelling, contents(tmp_path)
     page.clock.install(time=0)
     page.clock.pause_at(3600)
-    spot = page.get_by_role("button", name="Confirm photo").bounding_box()
+    spot = box_of(page.get_by_role("button", name="Confirm photo"))
     page.mouse.click(spot["x"] + 60, spot["y"] + 10)
     if next_photo_shows:
         expect_photo(page, "000.jpg")
@@ -245,7 +245,7 @@ def test_a_leaf_that_holds_a_twig_is_not_confirmed(labelling, photos):
 
 def test_no_handle_of_a_nest_covers_another(labelling):
     choose(labelling, "nest1")
-    boxes = [handle.bounding_box() for handle in labelling.locator(".handle").all()]
+    boxes = [box_of(handle) for handle in labelling.locator(".handle").all()]
     middles = [complex(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes]
     assert len(middles) == 7
     assert min(abs(one - other) for one, other in itertools.combinations(middles, 2)) >= 14

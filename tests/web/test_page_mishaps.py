@@ -13,6 +13,7 @@ from serving import (
     LAPTOP,
     PHONE,
     Table,
+    box_of,
     chromium,
     client_of,
     expect_total,
@@ -50,7 +51,7 @@ def table(server):
 def tap_twice(page, control, between, gap=0.4):
     """The second tap comes once `between` holds, but is stamped `gap` seconds after the first."""
     control.scroll_into_view_if_needed()
-    box, session, start = control.bounding_box(), page.context.new_cdp_session(page), time.time()
+    box, session, start = box_of(control), page.context.new_cdp_session(page), time.time()
     spot = {
         "x": box["x"] + box["width"] / 2,
         "y": box["y"] + box["height"] / 2,
@@ -209,6 +210,22 @@ def test_after_more_photos_and_undo_a_button_reads_them_again(browser, server, t
         expect_total(page, 5)
 
 
+@pytest.mark.parametrize(
+    ("screen", "label", "change"),
+    [("keep", "Name of this game", {"name": "9"}), ("cards", "Player 1", {"seats": {0: {"acorns": 9}}})],
+)
+def test_a_key_is_not_added_to_a_value_that_arrives_just_before_it(
+    browser, server, table, screen, label, change
+):
+    with visit(browser, f"{server.address}#{table.id}/{screen}", **PHONE) as page:
+        field = page.get_by_label(label)
+        field.select_text()
+        table.settle(**change).raise_for_status()
+        expect(field).to_have_value("9")
+        page.keyboard.type("3")
+        expect(field).to_have_value("3")
+
+
 def test_a_blurred_photo_says_so_and_can_be_enlarged_and_two_go_at_once(browser, server, table):
     for turn in range(0, 240, 60):
         table.upload("image.jpg", jpeg(picture(turn, blurred=turn == 60)))
@@ -216,7 +233,7 @@ def test_a_blurred_photo_says_so_and_can_be_enlarged_and_two_go_at_once(browser,
         expect(page.locator(".shot")).to_have_text(["1", "2blurred", "3", "4"])
         press(page, "Enlarge photo 2")
         expect(page.get_by_role("dialog")).to_contain_text("hold still")
-        assert page.get_by_role("dialog").get_by_role("img").bounding_box()["width"] > 300
+        assert box_of(page.get_by_role("dialog").get_by_role("img"))["width"] > 300
         press(page, "Close")
         for number in (4, 2):
             page.get_by_role("button", name=f"Remove photo {number}").tap()
@@ -236,7 +253,7 @@ def test_fix_shows_a_piece_close_with_its_holders_and_leaves_room_for_the_list(b
         expect(picture.locator(".name-tag")).to_have_text(["lantern 1", "shimenawa 1"])
         expect(picture.locator("[data-piece]")).to_have_count(2)
         assert float(picture.get_attribute("viewBox").split()[2]) < whole * 0.8
-        viewer, tools = (page.locator(part).bounding_box() for part in (".viewer", ".tools"))
+        viewer, tools = (box_of(page.locator(part)) for part in (".viewer", ".tools"))
         assert tools["y"] - viewer["y"] - viewer["height"] > 4 * 44
 
 

@@ -13,6 +13,7 @@ from serving import (
     LAPTOP,
     PHONE,
     Table,
+    box_of,
     chromium,
     client_of,
     download,
@@ -175,7 +176,7 @@ def test_a_tree_entered_by_hand(browser, server, table):
 def test_pieces_are_picked_in_the_photo_and_by_keyboard(browser, server, table):
     table.photograph()
     with visit(browser, f"{server.address}#{table.id}/fix", **LAPTOP) as page:
-        spot = page.locator(".photo-view [data-piece=lantern1]").bounding_box()
+        spot = box_of(page.locator(".photo-view [data-piece=lantern1]"))
         page.mouse.click(spot["x"] + spot["width"] / 2, spot["y"] + spot["height"] / 2)
         expect(page.get_by_role("button", name="lantern1")).to_have_attribute("aria-pressed", "true")
         page.get_by_role("button", name="Move", exact=True).press("Enter")

@@ -12,7 +12,12 @@ function field(attributes, stored, save) {
     oninput: () => save(input.value), onblur: () => (input.value = stored()), onkeydown: ({ key }) => key === "Enter" && input.blur(),
   });
   input.update = () => {
-    if (stored() !== seen && stored() !== input.value.trim()) input.value = stored();
+    if (stored() !== seen && stored() !== input.value.trim()) {
+      // A key that was about to replace the whole text still does, and is not added to the new one.
+      const isReplacing = document.activeElement === input && input.selectionEnd - input.selectionStart === input.value.length;
+      input.value = stored();
+      if (isReplacing) input.select();
+    }
     seen = stored();
   };
   return input;
