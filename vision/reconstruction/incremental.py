@@ -32,6 +32,7 @@ REFINING_SLACKS, REGISTERING_SLACKS = (4.5, 2.5), (3, 2.5)  # pixels, after a se
 OTHER_LENS_GAIN = 1.05  # by which the fit must rise, for a stated focal length to replace the usual one
 FULL_WITNESS = 0.3  # the evidence with which a photo fully bears a track out
 FIT_PRIOR = 0.5  # the unexplained weight that every photo starts with, so that a few detections prove little
+SURE_SHARE = 0.16  # of a photo that PnP explains; a wrong camera seldom reaches it
 MOST_REREGISTERED = 3
 SUSPECT_SHARE, SUSPECT_FIT = (
     0.78,
@@ -138,7 +139,9 @@ def _searched(predictions: Sequence[Prediction], focals: Focals) -> Reconstructi
             len(scenes) > 1 or scenes[-1].fits.min() > EVEN_SHARE * scenes[-1].fits.max()
         ):
             break
-    return _settled(_best(*scenes))
+    settled = _settled(best := _best(*scenes))
+    # Cameras that have settled can place a photo that they could not before.
+    return settled if settled is best else _reregistered(settled)
 
 
 def _without_strays(scene: Reconstruction) -> Reconstruction:
@@ -150,19 +153,20 @@ def _without_strays(scene: Reconstruction) -> Reconstruction:
 
 def _registered(scene: Reconstruction, later: Sequence[Prediction], focals: Focals) -> Reconstruction:
     """The scene with those of the `later` photos that fit it."""
-    zoom = float(scene.cameras.focals[0]) / focals[scene.predictions[0]]
-    found = [
-        (prediction, PnP(scene.tracks, prediction).best(focals[prediction] * zoom)) for prediction in later
-    ]
-    placed = [(prediction, best[0]) for prediction, best in found if best is not None]
+    if not later:
+        return scene
+    # PnP looks round an upright trunk, and photos from one side can leave it leaning.
+    level = _refined(scene.predictions, upright(scene.cameras, scene.tracks), REGISTERING_SLACKS[-1:])
+    zoom = float(level.cameras.focals[0]) / focals[level.predictions[0]]
+    found = {one: best for one in later if (best := PnP(level.tracks, one).best(focals[one] * zoom))}
+    # Doubtful photos wait for the sure ones to join, or their wrong cameras would bear each other out.
+    placed = [one for one, (_, share) in found.items() if share >= SURE_SHARE] or list(found)
     if not placed:
         return scene
     cameras = Cameras.stack(
-        [*(scene.cameras[photo] for photo in range(len(scene.cameras))), *(camera for _, camera in placed)]
+        [*(level.cameras[photo] for photo in range(len(level.cameras))), *(found[one][0] for one in placed)]
     )
-    scene = _refined(
-        [*scene.predictions, *(prediction for prediction, _ in placed)], cameras, REGISTERING_SLACKS
-    )
+    scene = _refined([*level.predictions, *placed], cameras, REGISTERING_SLACKS)
     return _without_strays(_settled(_reregistered(scene)) if len(cameras) <= MOST_SEARCHED else scene)
 
 

@@ -18,10 +18,10 @@ from ..detection.prediction import Array, Prediction
 from ..filters import box_blur
 from .bundle_adjustment import jacobians
 
-SCALES = np.exp(np.linspace(-0.3, 0.3, 7))  # by which the trunk's length in the photo may be misjudged
+SCALES = np.exp(np.linspace(-0.3, 0.7, 7))  # by which the trunk may be misjudged; mostly it seems too short
 BIN, BINS = 16.0, 17  # pixels in each bin of the vote on the shift, and bins across
 TRIED = 10  # poses from each vote
-SLACKS = (14, 10, 7, 5, 4, 3, 2.5)  # pixels that the camera may be out, at each step
+SLACKS = (28, 20, 14, 10, 7, 5, 4, 3, 2.5)  # pixels that the camera may be out, at each step
 FEWEST_PAIRINGS = 4
 FULL_EVIDENCE = 1.5  # with which a track has its full weight
 INLIER, SECOND_INLIER = 2.5, 4  # squared residuals, in variances, of a pairing's main and second point
