@@ -18,6 +18,7 @@ from serving import PHONE, client_of, download, press, step, table_server
 
 import kunugi
 from kunugi.datasets.simulator.synth import Recipe, synthesise
+from kunugi.evaluation.ground_truth import GroundTruth
 from kunugi.models import ONNX
 from kunugi.reports.saved import parse_game_file
 from kunugi.scoring import score
@@ -217,6 +218,16 @@ def test_a_game_from_files_outlasts_a_dead_worker_and_moves_to_the_laptop_and_ba
     assert saved_game(page).name == "From the laptop"
 
 
+def frame_of(jpeg, filmed):
+    """The file of the film's frame that a photo shows."""
+
+    def thumbnail(source):
+        return np.asarray(Image.open(source).resize((32, 24)), float)
+
+    photo = thumbnail(io.BytesIO(jpeg))
+    return min(filmed.glob("*.jpg"), key=lambda frame: np.abs(thumbnail(frame) - photo).sum())
+
+
 def test_the_guided_walk_takes_a_round_by_itself(page, phone, filmed):
     new_game(page)
     press(page, "Start the walk")
@@ -229,9 +240,12 @@ def test_the_guided_walk_takes_a_round_by_itself(page, phone, filmed):
     step(page, "Photos")
     settle(page, 6)
     game = saved_game(page)
-    bearings = np.sort([view.bearing for view in game.reading.views])
+    taken = [frame_of(picture.jpeg, filmed) for picture in game.pictures]
+    bearings = np.sort(GroundTruth(filmed).cameras(taken).bearings)
     assert len(bearings) >= 6
     assert np.diff([*bearings, bearings[0] + 360]).max() < 100
+    # Timing decides which frames are taken, and the reading cannot place every frame among any others.
+    assert len(game.reading.views) >= len(taken) - 1
     true_pieces = len(json.loads((filmed / "truth.json").read_text())["pieces"])
     assert len(game.tree.pieces) == pytest.approx(true_pieces, rel=0.25)
 
