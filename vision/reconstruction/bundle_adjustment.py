@@ -6,7 +6,7 @@ import numpy as np
 
 from ..association.tracks import Track
 from ..cameras.focal import FOCAL_SPREAD
-from ..cameras.pinhole import Cameras, rodrigues, skew
+from ..cameras.pinhole import Cameras, rodrigues, skew, unit
 from ..detection import layout as at
 from ..detection.prediction import Array, Prediction
 
@@ -18,10 +18,8 @@ ERROR_SHARE, LEAST_VARIANCE = (
 )  # a detection's variance: that share of its squared error, plus square pixels
 OUTLIER = 4  # the squared residual, in variances, that has half the weight (Cauchy)
 DAMPING = 10  # Levenberg's, on the cameras' steps
-HEIGHT_RANGE, LEAST_UPRIGHT = (
-    (0.6, 1.6),
-    0.9,
-)  # a matched trunk of another height, or leaning more, is a mistake
+HEIGHT_RANGE = (0.6, 2.0)  # a matched trunk of another height is a mistake
+MOST_LEAN = np.radians(26)  # so is one that leans more, unless the cameras lean with it
 
 
 def jacobians(cameras: Cameras, points: Array) -> tuple[Array, Array]:
@@ -89,10 +87,13 @@ def upright(cameras: Cameras, tracks: Sequence[Track]) -> Cameras:
     if trunk is None:
         return cameras
     _, foot, top = trunk.points
-    height = np.linalg.norm(top - foot)
-    if not HEIGHT_RANGE[0] < height < HEIGHT_RANGE[1] or (top - foot)[2] < LEAST_UPRIGHT * height:
+    height, up = np.linalg.norm(top - foot), unit(top - foot)
+    lean = np.arccos(up[2])
+    # People hold a phone level, so its x axis lies across the true vertical.
+    roll_before, roll_after = np.abs(cameras.rotations[:, 0] @ np.c_[(0, 0, 1), up]).sum(axis=0)
+    if not HEIGHT_RANGE[0] < height < HEIGHT_RANGE[1] or (lean > MOST_LEAN and roll_after >= roll_before):
         return cameras
-    tilt = rodrigues(np.cross((0, 0, 1), (top - foot) / height))
+    tilt = rodrigues(unit(np.cross((0, 0, 1), up)) * lean)
     return Cameras(
         cameras.rotations @ tilt, (cameras.shifts + cameras.rotations @ foot) / height, cameras.focals
     )

@@ -16,7 +16,7 @@ from ..cameras.trunk import facing_trunk, trunk_ends
 from ..detection.layout import CLASSES
 from ..detection.prediction import Array, Prediction
 from .bundle_adjustment import bundle_adjust, upright
-from .pnp import PnP
+from .pnp import SURE_SHARE, PnP
 from .repeats import repeats_last
 
 MOST_SEARCHED = 7  # photos whose cameras are searched for together; the others are fitted to them
@@ -32,7 +32,6 @@ REFINING_SLACKS, REGISTERING_SLACKS = (4.5, 2.5), (3, 2.5)  # pixels, after a se
 OTHER_LENS_GAIN = 1.05  # by which the fit must rise, for a stated focal length to replace the usual one
 FULL_WITNESS = 0.3  # the evidence with which a photo fully bears a track out
 FIT_PRIOR = 0.5  # the unexplained weight that every photo starts with, so that a few detections prove little
-SURE_SHARE = 0.16  # of a photo that PnP explains; a wrong camera seldom reaches it
 MOST_REREGISTERED = 3
 SUSPECT_SHARE, SUSPECT_FIT = (
     0.78,

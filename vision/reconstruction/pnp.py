@@ -18,6 +18,7 @@ from ..detection.prediction import Array, Prediction
 from ..filters import box_blur
 from .bundle_adjustment import jacobians
 
+SURE_SHARE = 0.16  # of a photo. A wrong camera or tree explains 0.05 to 0.1, and the right one over 0.2
 SCALES = np.exp(np.linspace(-0.3, 0.7, 7))  # by which the trunk may be misjudged; mostly it seems too short
 BIN, BINS = 16.0, 17  # pixels in each bin of the vote on the shift, and bins across
 TRIED = 10  # poses from each vote

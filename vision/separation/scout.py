@@ -14,7 +14,7 @@ from ..detection.prediction import Array, Prediction
 from ..pipeline import Stages, run
 from ..reading import NoTreeError
 from ..reconstruction.incremental import USUAL_QUANTILE, Reconstruction
-from ..reconstruction.pnp import PnP
+from ..reconstruction.pnp import SURE_SHARE, PnP
 
 LEAST_PHOTOS = 3  # two photos of any two trees fit together somehow
 SURE_FIT = 0.6  # against the usual photo of the set
@@ -22,7 +22,6 @@ LEAST_COVISIBILITY = (
     0.33  # neighbouring photos of one tree have about 0.6, and those of two trees 0.1 to 0.25
 )
 LANDMARKS = 40  # the strongest tracks; the fainter ones double the time, and add only chance matches
-LEAST_SHARE = 0.16  # of a photo that the landmarks explain. Another tree's give 0.05 to 0.1, its own over 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,4 +85,4 @@ class Scout:
         """Whether some camera sees the tree's landmarks where the photo has its detections (PnP)."""
         prediction = self.load(source)
         found = PnP(tree.landmarks, prediction).best(prediction.focal or tree.focal)
-        return found is not None and found[1] >= LEAST_SHARE
+        return found is not None and found[1] >= SURE_SHARE
