@@ -10,7 +10,7 @@ from kunugi.vision.association.tracks import match
 from kunugi.vision.cameras.focal import starting_focals
 from kunugi.vision.cameras.pinhole import TRUNK_ENDS, Cameras, rodrigues
 from kunugi.vision.detection.layout import TRUNK
-from kunugi.vision.reconstruction import pnp
+from kunugi.vision.reconstruction import incremental, pnp
 from kunugi.vision.reconstruction.bundle_adjustment import upright
 from kunugi.vision.reconstruction.incremental import Reconstruction, _registered, _reregistered
 
@@ -62,3 +62,19 @@ def test_a_photo_is_placed_though_its_trunk_seems_too_short_or_too_long(walk, mo
     found, share = pnp.PnP(tracks, photo).best(camera.focals)
     assert np.linalg.norm(found.eyes - camera.eyes) < 0.2
     assert share > pnp.SURE_SHARE
+
+
+def test_other_photos_are_searched_when_the_first_ones_mislead(walk, monkeypatch):
+    truth, every = walk
+    starting_from, starts = incremental._starting_from, []
+
+    def misled_twice(first, predictions, focals):
+        starts.append(set(first))
+        if len(starts) > 2:
+            return starting_from(first, predictions, focals)
+        return scene_of(every, truth.cameras(every).swung(np.arange(12.0) ** 2))
+
+    monkeypatch.setattr(incremental, "_starting_from", misled_twice)
+    scene = incremental.reconstruct(every)
+    assert starts[0] | starts[-1] == set(scene.predictions) == set(every)
+    assert truth.camera_errors(scene.predictions, scene.cameras).max() < 3

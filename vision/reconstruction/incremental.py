@@ -21,6 +21,7 @@ from .repeats import repeats_last
 
 MOST_SEARCHED = 7  # photos whose cameras are searched for together; the others are fitted to them
 SECOND_SEARCHED = 3  # after a first search that leaves a photo out, or whose usual fit is below POOR_FIT
+THIRD_SEARCHED = 6  # if the fit is still poor, and there are photos that the first search did not have
 POOR_FIT = 0.48
 ARRANGEMENTS = 4  # that are tried, at most
 LOOSE_SLACKS = (8, 2.5)  # pixels; they free cameras that have settled a few degrees out
@@ -186,6 +187,8 @@ def _with_focals(predictions: Sequence[Prediction], focals: Focals) -> Reconstru
         # One mistaken trunk can mislead the whole search.
         surest = sorted(predictions, key=lambda prediction: trunk_ends(prediction)[1] @ (1, TOP_WEIGHT))
         scene = _best(scene, _starting_from(repeats_last(surest)[:SECOND_SEARCHED], clearest, focals))
+    if np.median(scene.fits) < POOR_FIT and len(predictions) > MOST_SEARCHED:
+        scene = _best(scene, _starting_from(clearest[-THIRD_SEARCHED:], clearest, focals))
     return scene
 
 
