@@ -29,3 +29,8 @@ def examples(rendered):
     from kunugi.datasets.examples import simulated_examples
 
     return [example for folder in rendered for example in simulated_examples(folder)]
+
+
+def pytest_collection_modifyitems(items):
+    """The pages' tests hold the longest file. Started last, it would leave the other worker idle."""
+    items.sort(key=lambda item: item.path.parent.name != "web")

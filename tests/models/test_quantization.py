@@ -49,7 +49,8 @@ def test_8_bits_score_nearly_as_32_do(exact, examples, tmp_path):
     assert score_error(small, exact, calibration_crops(examples[:6])[:8]) < 0.02  # plain rounding gives 0.035
 
 
-def test_a_network_with_other_layers_is_rounded_plainly(examples, tmp_path):
+def test_a_network_with_other_layers_is_rounded_plainly(examples, tmp_path, monkeypatch):
+    monkeypatch.setattr("kunugi.models.detector.export.CALIBRATION_CROPS", 12)
     checkpoint = load_checkpoint(CHECKPOINT)
     checkpoint.network.model[3].act = torch.nn.SiLU()
     export(checkpoint, exact := tmp_path / "exact.onnx")

@@ -163,6 +163,7 @@ def test_bad_input_gets_its_cause(arguments, status, message, tmp_path, monkeypa
 
 def test_from_scanned_pieces_to_a_default_model_that_scores(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("kunugi.models.detector.export.CALIBRATION_CROPS", 8)
     photograph_box(Path("pieces"), 1, ("twig", "leaf"))
     assert kunugi("scan", "pieces", "--out", "box").exit_code == 0
     assert kunugi("synth", "--box", "box", "--out", "trees", "--trees", 1, "--empty", 0).exit_code == 0
