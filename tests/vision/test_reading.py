@@ -89,6 +89,10 @@ def test_near_repeats_of_each_view_change_nothing_and_are_not_left_out(six):
         Counter(piece.kind for piece in one.pieces) for one in (stages.reading.tree, read_tree(six).tree)
     ]
     assert counts[0] == counts[1]
+    # Each repeat marks what it shows, or its overlay would name nothing and its labels would be lost.
+    shown = [sum(mark.confidence > 0 for mark in view.marks.values()) for view in stages.reading.views]
+    assert min(shown) > counts[0].total() / 2
+    assert np.ptp(np.reshape(shown, (6, 3)), axis=1).max() <= 3
 
 
 def without_some_detections(photos, share):

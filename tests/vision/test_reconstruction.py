@@ -52,7 +52,7 @@ def test_a_photo_that_was_put_on_the_wrong_side_is_moved(walk):
     assert truth.camera_errors(scene.predictions, scene.cameras).max() < 3
 
 
-@pytest.mark.parametrize("seeming", [0.55, 1, 1.3])
+@pytest.mark.parametrize("seeming", [0.4, 1, 1.3])
 def test_a_photo_is_placed_though_its_trunk_seems_too_short_or_too_long(walk, monkeypatch, seeming):
     truth, (photo, *others) = walk
     camera, tracks = truth.cameras([photo])[0], scene_of(others, truth.cameras(others)).tracks

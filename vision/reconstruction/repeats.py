@@ -1,15 +1,15 @@
 """Photos from nearly one spot. They make the same mistakes, so they must not bear each other out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from ..association.tracks import Track
-from ..association.triangulation import CROWN
+from ..association.observations import observations_of
+from ..association.tracks import Track, track_of
+from ..association.triangulation import CROWN, Triangulator
 from ..cameras.cues import Cues
 from ..cameras.pinhole import Cameras, unit
-from ..detection.prediction import Array, Prediction
+from ..detection.prediction import Array, Prediction, usual_pixel
 
 SAME_LAYOUT = 0.55  # the similarity of two photos that are probably repeats
 SAME_SPOT = 12  # degrees between two cameras, as seen from the crown
@@ -34,13 +34,30 @@ def viewpoints(cameras: Cameras, fits: Array) -> list[int]:
     return sorted(kept)
 
 
-def among_all(track: Track, kept: Sequence[int], photos: int) -> Track:
-    """A track of the `kept` photos, as one that the others do not show."""
+def among_all(
+    tracks: Sequence[Track],
+    kept: list[int],
+    predictions: Sequence[Prediction],
+    cameras: Cameras,
+    slack: float,
+) -> list[Track]:
+    """Tracks of the `kept` photos, unmoved, with the detections that fit them in the repeats too."""
+    if len(kept) == len(predictions):
+        return list(tracks)
+    triangulators = {
+        kind: Triangulator(observations_of(kind, predictions), cameras, slack * usual_pixel(predictions))
+        for kind in {track.kind for track in tracks}
+    }
 
-    def widened(rows: Array, nothing: int) -> Array:
-        whole = np.full((photos, 3), nothing, rows.dtype)
-        whole[list(kept)] = rows
+    def widened(track: Track) -> Track:
+        triangulator = triangulators[track.kind]
+        observations = triangulator.observations
+        chosen, agreement, _ = triangulator.choose(
+            track.points[None], np.ones(len(observations.scores), bool)
+        )
+        whole = track_of(observations, track.kind, track.points, chosen[0], agreement[0])
+        whole.detections[kept], whole.agreement[kept] = track.detections, track.agreement
+        whole.scores[kept] = track.scores
         return whole
 
-    detections, agreement = widened(track.detections, -1), widened(track.agreement, 0)
-    return replace(track, detections=detections, agreement=agreement, scores=widened(track.scores, 0))
+    return list(map(widened, tracks))
