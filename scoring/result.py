@@ -80,6 +80,7 @@ class Result:
     questions: tuple[Question, ...] = ()
     warnings: tuple[str, ...] = ()
     doubts: Doubts = field(default=(), repr=False, compare=False)  # those of `tree`
+    left: dict[str, int] = field(default_factory=dict, hash=False)
 
     @property
     def total(self) -> int | None:
@@ -123,6 +124,7 @@ class Result:
             "cards": [card.to_json() for card in self.cards],
             "acorns": _listed(self.acorns),
             "house_rules": _listed(self.house_rules),
+            "left": self.left,
             "tree": self.tree.to_json(),
             "questions": [_listed(asdict(question)) for question in self.questions],
             "warnings": _listed(self.warnings),

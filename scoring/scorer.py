@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from .answers import answer
 from .cards import CARDS, CONDITIONS, Key, condition_id
-from .doubts import Doubt
+from .doubts import Doubt, counts_in
 from .measures import Finding
 from .pieces import IN_THE_BOX, plural
 from .questions import UNSURE_ABOVE, missing_facts, on_condition, questions
 from .result import CardScore, Result, Verdict
-from .setup import Acorns, Confirmed, Game, Names, parse_confirmed, parse_game
+from .setup import Acorns, Confirmed, Game, Leftovers, Names, parse_confirmed, parse_game
 from .tree import Tree
 from .weighing import Weighing, findings_of
 
@@ -23,6 +24,7 @@ def score(
     house_rules: Names = (),
     doubts: Sequence[Doubt] = (),
     confirmed: Confirmed = (),
+    left: Leftovers | None = None,
 ) -> Result:
     """Score a tree. Raises `GameError` for cards, acorns, house rules or verdicts that no game can have.
 
@@ -31,7 +33,10 @@ def score(
     players' own verdicts, such as `{"sanctuary.3": False}`. They have the last word, and where the doubts
     allow it the result's tree is changed to agree. With no tree, they are all that there is to score.
     """
-    game = parse_game(cards, acorns, house_rules)
+    game = parse_game(cards, acorns, house_rules, left)
+    for kind, number in game.left:
+        if tree and doubts and kind not in counts_in(doubts):
+            tree, doubts, _ = answer(tree, doubts, {}, f"count:{kind}", IN_THE_BOX[kind] - number)
     verdicts = {key: met for key, met in parse_confirmed(confirmed).items() if key[0] in game.cards}
     read = findings_of(tree or Tree(), game)
     unseen = [key for key in read if tree is None and key[0] != "harvester"]
@@ -68,7 +73,16 @@ def score(
         for card in game.cards
     )
     warnings = tuple(_warnings(weighing.tree, game))
-    return Result(scores, weighing.tree, game.acorns, game.house_rules, asked, warnings, weighing.remaining)
+    return Result(
+        scores,
+        weighing.tree,
+        game.acorns,
+        game.house_rules,
+        asked,
+        warnings,
+        weighing.remaining,
+        dict(game.left),
+    )
 
 
 def _confirmation(said: bool, read: Finding) -> str:
