@@ -71,9 +71,11 @@ class GroundTruth:
         self.holders = first.holders
         self._cameras, trunk_height = dict[str, Cameras](), scene["places"]["trunk"][2][2]
         for name, photo in scene["photos"].items():
-            rotation, eye, focal = (np.array(photo["camera"][part]) for part in ("rotation", "eye", "focal"))
+            rotation, centre, focal = (
+                np.array(photo["camera"][part]) for part in ("rotation", "eye", "focal")
+            )
             self._cameras[name] = Cameras(
-                rotation, -rotation @ eye / trunk_height, focal / max(photo["size"])
+                rotation, -rotation @ centre / trunk_height, focal / max(photo["size"])
             )
 
     def cameras(self, predictions: Sequence[Prediction]) -> Cameras:

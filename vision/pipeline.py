@@ -44,7 +44,7 @@ def _mark(scene: Reconstruction, photo: int, track: Track, points: Array) -> Mar
 def _projection(scene: Reconstruction, photo: int) -> tuple[tuple[float, ...], ...]:
     camera, (width, height) = scene.cameras[photo], scene.predictions[photo].extent
     lens = np.array([[camera.focals / width, 0, 0.5], [0, camera.focals / height, 0.5], [0, 0, 1]])
-    return tuple(map(tuple, (lens @ np.c_[camera.rotations, camera.shifts]).tolist()))
+    return tuple(map(tuple, (lens @ np.c_[camera.rotations, camera.translations]).tolist()))
 
 
 @dataclass(frozen=True, eq=False)

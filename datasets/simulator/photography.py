@@ -39,8 +39,8 @@ def walk_around(
         seen = (cloud - middle - np.array(aim) * 9) @ rotation.T
         fill = usual_fill + closer * 0.05
         distance = (np.abs(seen[:, :2]) * focal / (np.array(size) / 2 * fill) - seen[:, 2:]).max()
-        eye = cloud[0] - seen[0] @ rotation + away * max(distance, 220)
-        cameras.append(Camera(rotation, eye, focal, size, distortion))
+        centre = cloud[0] - seen[0] @ rotation + away * max(distance, 220)
+        cameras.append(Camera(rotation, centre, focal, size, distortion))
     return cameras
 
 

@@ -29,13 +29,13 @@ class Camera:
     """Its frame has x right, y down and z forward; `focal` is in pixels."""
 
     rotation: Array
-    eye: Array
+    centre: Array
     focal: float
     size: tuple[int, int]
     distortion: float = 0  # radial: the share by which a point at 45 degrees moves outwards
 
     def project(self, points: Array) -> Array:
-        seen = (points - self.eye) @ self.rotation.T
+        seen = (points - self.centre) @ self.rotation.T
         flat = seen[..., :2] / seen[..., 2:]
         bent = flat * (1 + self.distortion * np.square(flat).sum(axis=-1, keepdims=True))
         return bent * self.focal + np.array(self.size) / 2
@@ -55,7 +55,7 @@ class Camera:
             [2 * self.focal / self.size[0], 2 * self.focal / self.size[1], (far + near) / (far - near), 0]
         )
         frustum[2, 3], frustum[3, 2] = -2 * far * near / (far - near), 1
-        return frustum @ _rigid(self.rotation, self.eye)
+        return frustum @ _rigid(self.rotation, self.centre)
 
 
 def looking(forward: Array, roll: float = 0) -> Array:
@@ -66,8 +66,8 @@ def looking(forward: Array, roll: float = 0) -> Array:
     return np.array([right, np.cross(forward, right), forward])
 
 
-def _rigid(rotation: Array, eye: Array) -> Array:
-    return np.vstack([np.c_[rotation, -rotation @ eye], [0, 0, 0, 1]])
+def _rigid(rotation: Array, centre: Array) -> Array:
+    return np.vstack([np.c_[rotation, -rotation @ centre], [0, 0, 0, 1]])
 
 
 def _atlas(shapes: list[Shape], edge_colour: tuple[int, int, int]) -> tuple[Pixels, dict[Shape, Array]]:
@@ -205,7 +205,7 @@ class Renderer:
         smooth, plain = self._targets[camera.size]
         for program in (self._lit, self._flat):
             program["camera"].write(camera.clip_matrix().T.astype("f4").tobytes())
-        self._lit["eye"] = tuple(camera.eye)
+        self._lit["eye"] = tuple(camera.centre)
 
         def read() -> Pixels:
             return np.frombuffer(plain.read(components=4), np.uint8).reshape(

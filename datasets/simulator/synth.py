@@ -109,7 +109,7 @@ def render_tree(out: Path, recipe: Recipe, seed: int) -> Path:
         )
         pose = {
             "rotation": camera.rotation.tolist(),
-            "eye": camera.eye.tolist(),
+            "eye": camera.centre.tolist(),
             "focal": camera.focal,
             "distortion": camera.distortion,
         }

@@ -19,7 +19,7 @@ from ...vision.graph.network import GraphNetwork, load_network, sigmoid
 from ...vision.graph.track_features import TrackFeatures
 from ...vision.pipeline import run
 from ...vision.reconstruction.bundle_adjustment import bundle_adjust, upright
-from ...vision.reconstruction.incremental import FINAL_SLACK, Reconstruction, reconstruct
+from ...vision.reconstruction.incremental import FINAL_TOLERANCE, Reconstruction, reconstruct
 
 NEAR = (
     1.3  # in `GroundTruth.misses`: a track so near a piece is not wrong as a holder, though another is better
@@ -70,7 +70,7 @@ def _guided(predictions: Sequence[Prediction], ground_truth: GroundTruth) -> Rec
     cameras = ground_truth.cameras(predictions)
     tracks = match(predictions, cameras, 2.5, thorough=False)
     cameras = upright(bundle_adjust(predictions, cameras, tracks), tracks)
-    return Reconstruction(predictions, cameras, match(predictions, cameras, FINAL_SLACK))
+    return Reconstruction(predictions, cameras, match(predictions, cameras, FINAL_TOLERANCE))
 
 
 def reconstructions_of(

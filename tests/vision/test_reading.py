@@ -120,7 +120,7 @@ def test_three_rays_leave_no_gaps_just_when_they_meet(offset, elevation, second,
     cameras = upright.swung(np.array([0, second, third]))
     point = np.array([0, 0, 0.8]) + offset
     # The second point lies further along the first camera's ray.
-    seen = cameras.project(np.array([point, point + 0.1 * (point - cameras.eyes[0])]))
+    seen = cameras.project(np.array([point, point + 0.1 * (point - cameras.centres[0])]))
     rays = np.concatenate([seen, np.ones((3, 2, 1))], axis=2)
     meeting, missing = (
         _gap_forms(cameras) @ np.einsum("a,b,c->abc", *rays[range(3), which]).ravel()

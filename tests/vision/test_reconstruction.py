@@ -31,7 +31,7 @@ def scene_of(predictions, cameras):
 def test_the_far_side_is_placed_in_a_scene_that_leans(walk, lean, size):
     truth, every = walk
     near = truth.cameras(every[:4])
-    leaning = Cameras(near.rotations @ rodrigues(np.radians(lean)), near.shifts * size, near.focals)
+    leaning = Cameras(near.rotations @ rodrigues(np.radians(lean)), near.translations * size, near.focals)
     scene = _registered(scene_of(every[:4], leaning), every[4:], next(starting_focals(every)))
     assert len(scene.predictions) == 12
     assert truth.camera_errors(scene.predictions, scene.cameras).max() < 3
@@ -60,7 +60,7 @@ def test_a_photo_is_placed_though_its_trunk_seems_too_short_or_too_long(walk, mo
     monkeypatch.setattr(pnp, "trunk_ends", lambda _: [np.array([foot, foot + (top - foot) * seeming])])
     monkeypatch.setattr(pnp.PnP, "_by_crown", pnp.PnP._by_trunk)
     found, share = pnp.PnP(tracks, photo).best(camera.focals)
-    assert np.linalg.norm(found.eyes - camera.eyes) < 0.2
+    assert np.linalg.norm(found.centres - camera.centres) < 0.2
     assert share > pnp.SURE_SHARE
 
 

@@ -117,12 +117,12 @@ def _arcs(ring: Array) -> list[Array]:
 
 
 def tracks_of(
-    kind: int, observations: Observations, cameras: Cameras, slack: float, thorough: bool = True
+    kind: int, observations: Observations, cameras: Cameras, tolerance: float, thorough: bool = True
 ) -> list[Track]:
-    """Tracks that share no detection. `slack` is in photo units."""
+    """Tracks that share no detection. `tolerance` is in photo units."""
     if not len(observations.scores):
         return []
-    tracker = _Tracker(kind, Triangulator(observations, cameras, slack))
+    tracker = _Tracker(kind, Triangulator(observations, cameras, tolerance))
     for arc in _arcs(np.argsort(cameras.bearings)):
         tracker.grow_from(arc, thorough)
     if thorough:
@@ -131,12 +131,12 @@ def tracks_of(
 
 
 def match(
-    predictions: Sequence[Prediction], cameras: Cameras, slack: float, thorough: bool = True
+    predictions: Sequence[Prediction], cameras: Cameras, tolerance: float, thorough: bool = True
 ) -> list[Track]:
-    """`slack` is how many pixels the cameras may be out. Unless `thorough`, only plain tracks are found."""
-    slack, least = slack * usual_pixel(predictions), 0 if thorough else PLAIN_OBSERVATION
+    """The cameras may be out by `tolerance` pixels. Unless `thorough`, only plain tracks are found."""
+    tolerance, least = tolerance * usual_pixel(predictions), 0 if thorough else PLAIN_OBSERVATION
     return [
         track
         for kind in range(NOTCH + 1)
-        for track in tracks_of(kind, observations_of(kind, predictions, least), cameras, slack, thorough)
+        for track in tracks_of(kind, observations_of(kind, predictions, least), cameras, tolerance, thorough)
     ]

@@ -27,18 +27,18 @@ CROWN_PULL, CENTRE_PULL = 1.0, 12  # on a piece's centre; and of its centre on i
 
 
 class Triangulator:
-    def __init__(self, observations: Observations, cameras: Cameras, slack: float) -> None:
+    def __init__(self, observations: Observations, cameras: Cameras, tolerance: float) -> None:
         self.observations, self.cameras = observations, cameras
-        self.variances = (observations.errors**2 * ERROR_SHARE + slack**2).astype("f4")
+        self.variances = (observations.errors**2 * ERROR_SHARE + tolerance**2).astype("f4")
         own = cameras[observations.photos]
-        self.eyes, self.rays = own.eyes, own[:, None].rays(observations.points)
+        self.camera_centres, self.rays = own.centres, own[:, None].rays(observations.points)
         # Each ray's share of the normal equations for the point nearest to several.
-        scale = np.square(own.focals / np.linalg.norm(self.eyes - CROWN, axis=1))
+        scale = np.square(own.focals / np.linalg.norm(self.camera_centres - CROWN, axis=1))
         self.precisions = scale[:, None] / self.variances
         normals = (np.eye(3) - self.rays[..., :, None] * self.rays[..., None, :]) * self.precisions[
             ..., None, None
         ]
-        self.equations = np.concatenate([normals, normals @ self.eyes[:, None, :, None]], axis=-1)
+        self.equations = np.concatenate([normals, normals @ self.camera_centres[:, None, :, None]], axis=-1)
         self.is_main = np.arange(3) == observations.slots[:, None]
         # Observations by photo and slot, padded with -1: a track takes at most one from each row.
         rows = observations.photos * 3 + observations.slots
@@ -88,7 +88,7 @@ class Triangulator:
         one, other = strong[one], strong[other]
         across = np.cross(self.rays[one], self.rays[other])
         sine = np.linalg.norm(across, axis=-1) + 1e-9
-        gaps = (across * (self.eyes[one] - self.eyes[other])[:, None]).sum(axis=-1) / sine
+        gaps = (across * (self.camera_centres[one] - self.camera_centres[other])[:, None]).sum(axis=-1) / sine
         squares = gaps**2 / (1 / (self.precisions[one] + 1e-9) + 1 / (self.precisions[other] + 1e-9))
         misfit = np.where(self.is_main[one], squares, np.minimum(squares, OUTLIER) * REGRESSED_WEIGHT).sum(
             axis=1

@@ -13,7 +13,7 @@ MOST_OF_A_CLASS = 12
 FULL_SCORE = 0.6  # at which a cue has its full weight
 ERROR_SHARE = 0.7  # of a keypoint's expected error that falls along one axis
 NO_SECOND_POINT = 50  # pixels of error, so that a cue's repeated point says nothing
-LAYOUT_SLACK = (0.13, 0.25)  # across and down, in spreads of the pieces; a hand's height varies
+LAYOUT_TOLERANCE = (0.13, 0.25)  # across and down, in spreads of the pieces; a hand's height varies
 REACH_SHARE = 0.55  # of the tree's size, from its foot to its crown
 
 
@@ -70,7 +70,7 @@ class Cues:
         """The share of cues that have one of their class in the same part of the other's tree."""
         if not (len(self.labels) and len(other.labels)):
             return 0.0
-        gaps = (self._layout()[:, None] - other._layout()) / LAYOUT_SLACK
+        gaps = (self._layout()[:, None] - other._layout()) / LAYOUT_TOLERANCE
         near = np.exp(-np.square(gaps).sum(axis=-1) / 2) * (self.labels[:, None] == other.labels)
         shared = near.max(axis=1) @ self.weights + near.max(axis=0) @ other.weights
         return float(shared / (self.weights.sum() + other.weights.sum()))

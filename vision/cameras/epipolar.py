@@ -13,7 +13,7 @@ from .three_views import ThreeViews
 from .trunk import facing_trunk, trunk_ends
 from .voting import ELEVATIONS, likely_poses, plausible_triangles
 
-POLISH_SLACKS = (8, 6, 5, 4, 3, 2)
+POLISH_TOLERANCES = (8, 6, 5, 4, 3, 2)
 UNCONFIRMED_SHARE = 0.25  # of its belief, for a pairing whose second points disagree
 SECOND_WEIGHT = 0.6  # of a second point's residual against the main one's
 LEAST_BELIEF = 0.03  # of a pairing that moves the cameras
@@ -80,14 +80,14 @@ class EpipolarSearch:
             yield from triples.best(plausible_triangles(self._cues, self._upright))
             return
         for cameras in likely_poses(self._cues, self._upright):
-            for slack in POLISH_SLACKS:
-                cameras = self._polished(cameras, slack)
+            for tolerance in POLISH_TOLERANCES:
+                cameras = self._polished(cameras, tolerance)
             yield cameras
 
-    def _matches(self, cameras: Cameras, slack: float) -> tuple[Array, Array]:
+    def _matches(self, cameras: Cameras, tolerance: float) -> tuple[Array, Array]:
         """How far to believe each pairing, and the variance of its Sampson distances."""
         pairings = self._pairings
-        variances = pairings.variances + (slack * self._pixel) ** 2
+        variances = pairings.variances + (tolerance * self._pixel) ** 2
         squares = (
             pairings.sampson(
                 fundamental_matrix(cameras[pairings.photos[:, 0]], cameras[pairings.photos[:, 1]])
@@ -99,10 +99,10 @@ class EpipolarSearch:
         crowding = np.maximum(*(np.bincount(rivals, belief)[rivals] for rivals in pairings.rivals))
         return belief * belief / (crowding + NO_MATCH), variances
 
-    def _polished(self, cameras: Cameras, slack: float) -> Cameras:
+    def _polished(self, cameras: Cameras, tolerance: float) -> Cameras:
         """One Gauss-Newton step on the Sampson distances of the believable pairings."""
         pairings, count, nudge = self._pairings, len(cameras), 1e-5
-        belief, variances = self._matches(cameras, slack)
+        belief, variances = self._matches(cameras, tolerance)
         used = np.flatnonzero(belief > LEAST_BELIEF)
         nudged = cameras[None].moved(
             np.vstack([np.zeros(7), np.eye(7) * nudge])[:, None] * np.ones((count, 1))

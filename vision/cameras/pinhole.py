@@ -39,14 +39,14 @@ def unit(vectors: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Cameras:
-    """Any array of cameras. Each sees a point X at rotation @ X + shift: x right, y down, z ahead."""
+    """Any array of cameras. Each sees a point X at rotation @ X + translation: x right, y down, z ahead."""
 
     rotations: Array  # (..., 3, 3)
-    shifts: Array  # (..., 3)
+    translations: Array  # (..., 3)
     focals: Array  # (...,) in photo units
 
     def __getitem__(self, which: object) -> "Cameras":
-        return Cameras(self.rotations[which], self.shifts[which], self.focals[which])  # type: ignore[call-overload]
+        return Cameras(self.rotations[which], self.translations[which], self.focals[which])  # type: ignore[call-overload]
 
     def __len__(self) -> int:
         return len(self.focals)
@@ -56,22 +56,22 @@ class Cameras:
         return Cameras(
             *(
                 np.stack([getattr(camera, part) for camera in cameras])
-                for part in ("rotations", "shifts", "focals")
+                for part in ("rotations", "translations", "focals")
             )
         )
 
     @property
-    def eyes(self) -> Array:
-        return -(self.shifts[..., None, :] @ self.rotations)[..., 0, :]
+    def centres(self) -> Array:
+        return -(self.translations[..., None, :] @ self.rotations)[..., 0, :]
 
     @property
     def bearings(self) -> Array:
         """Degrees round the trunk."""
-        return np.degrees(np.arctan2(self.eyes[..., 1], self.eyes[..., 0])) % 360
+        return np.degrees(np.arctan2(self.centres[..., 1], self.centres[..., 0])) % 360
 
     def in_frame(self, points: Array) -> Array:
         """(cameras..., n, 3) from (n, 3)."""
-        seen = points @ np.swapaxes(self.rotations, -1, -2) + self.shifts[..., None, :]
+        seen = points @ np.swapaxes(self.rotations, -1, -2) + self.translations[..., None, :]
         seen[..., 2] = np.maximum(seen[..., 2], NEAREST_DEPTH)
         return seen
 
@@ -86,11 +86,11 @@ class Cameras:
         return unit((ahead[..., None, :] @ self.rotations)[..., 0, :])
 
     def moved(self, steps: Array) -> "Cameras":
-        """After (..., 7) steps: a turn about the origin, a shift, and a zoom that keeps the tree's size."""
+        """After (..., 7) steps: a rotation, a translation, and a zoom that keeps the tree's size."""
         zoom = np.exp(steps[..., 6])
-        shifts = self.shifts + steps[..., 3:6]
-        shifts[..., 2] *= zoom
-        return Cameras(rodrigues(steps[..., :3]) @ self.rotations, shifts, self.focals * zoom)
+        translations = self.translations + steps[..., 3:6]
+        translations[..., 2] *= zoom
+        return Cameras(rodrigues(steps[..., :3]) @ self.rotations, translations, self.focals * zoom)
 
     def swung(self, angles: Array) -> "Cameras":
         """Carried round the trunk by `angles`, in radians."""
@@ -99,7 +99,7 @@ class Cameras:
         return replace(
             self,
             rotations=rotations,
-            shifts=np.broadcast_to(self.shifts, (*shape, 3)),
+            translations=np.broadcast_to(self.translations, (*shape, 3)),
             focals=np.broadcast_to(self.focals, shape),
         )
 
@@ -107,7 +107,7 @@ class Cameras:
 def fundamental_matrix(first: Cameras, second: Cameras) -> Array:
     """Matrices F with x2 F x1 = 0, where x1 and x2 show one point."""
     rotation = second.rotations @ np.swapaxes(first.rotations, -1, -2)
-    baseline = second.shifts - (rotation @ first.shifts[..., None])[..., 0]
+    baseline = second.translations - (rotation @ first.translations[..., None])[..., 0]
     matrix = skew(unit(baseline + 1e-6)) @ rotation
     matrix[..., :2, :] /= second.focals[..., None, None]
     matrix[..., :, :2] /= first.focals[..., None, None]

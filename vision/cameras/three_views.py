@@ -29,7 +29,7 @@ WEIGHT_POWER = 0.6  # evens out the weights, so that faint triples count too
 def _gap_forms(cameras: Cameras) -> Array:
     """(..., 4, 27) from (..., 3) cameras: what turns a triple's products into its gaps, at any scale."""
     first, second, third = (
-        Cameras(cameras.rotations[..., n, :, :], cameras.shifts[..., n, :], cameras.focals[..., n])
+        Cameras(cameras.rotations[..., n, :, :], cameras.translations[..., n, :], cameras.focals[..., n])
         for n in range(3)
     )
     forms = np.zeros((*first.focals.shape, 4, 3, 3, 3))
@@ -39,7 +39,7 @@ def _gap_forms(cameras: Cameras) -> Array:
     level_rays = np.swapaxes(cameras.rotations, -1, -2) * [[1], [1], [0]]
     level_rays[..., 2] *= cameras.focals[..., None]
     # A shadow is a line on the table, and three lines cross where their determinant is 0.
-    one, other, last = np.moveaxis(skew(cameras.eyes * (1, 1, 0) + (0, 0, 1)) @ level_rays, -3, 0)
+    one, other, last = np.moveaxis(skew(cameras.centres * (1, 1, 0) + (0, 0, 1)) @ level_rays, -3, 0)
     crossed = np.swapaxes(other, -1, -2)[..., None, :, :] @ skew(np.swapaxes(one, -1, -2))
     forms[..., 3, :, :, :] = crossed @ last[..., None, :, :]
     return forms.reshape(*forms.shape[:-3], 27)
@@ -111,8 +111,8 @@ class ThreeViews:
 
     def best(self, cameras: Cameras) -> Iterator[Cameras]:
         """From (arrangements, 3) rough cameras: the better ones, polished, the best first."""
-        for slack, left in SCHEDULE:
-            variances = self._variances + np.float32(slack * self._pixel) ** 2
+        for tolerance, left in SCHEDULE:
+            variances = self._variances + np.float32(tolerance * self._pixel) ** 2
             beliefs = self._beliefs(cameras, variances)
             kept = np.argsort(-beliefs.sum(axis=1), kind="stable")[:left]
             cameras = self._polished(cameras[kept], beliefs[kept], variances)

@@ -64,8 +64,12 @@ def facing_trunk(ends: Array, focal: float, elevations: Array) -> Cameras:
     foot, top = unit(np.c_[ends, [focal, focal]])
     half = np.cos(elevations) / np.tan(np.arccos(foot @ top)) / 2
     distance = half + np.sqrt(half**2 + 0.25)
-    eyes = np.stack([np.cos(elevations), 0 * elevations, np.sin(elevations)], axis=-1) * distance[
+    camera_centres = np.stack([np.cos(elevations), 0 * elevations, np.sin(elevations)], axis=-1) * distance[
         ..., None
     ] + (0, 0, 0.5)
-    rotations = frame(foot, top) @ np.swapaxes(frame(unit(-eyes), unit(TRUNK_ENDS[1] - eyes)), -1, -2)
-    return Cameras(rotations, -(rotations @ eyes[..., None])[..., 0], np.full(elevations.shape, focal))
+    rotations = frame(foot, top) @ np.swapaxes(
+        frame(unit(-camera_centres), unit(TRUNK_ENDS[1] - camera_centres)), -1, -2
+    )
+    return Cameras(
+        rotations, -(rotations @ camera_centres[..., None])[..., 0], np.full(elevations.shape, focal)
+    )

@@ -60,10 +60,10 @@ def _votes(first: Cues, second: Cues, here: Cameras, there: Cameras) -> Array:
     )
     here, there = here[:, None, None], there[None, :, None].swung(BEARINGS)
     shape = (len(ELEVATIONS), len(ELEVATIONS), len(BEARINGS))
-    # eye . (ray1 x ray2) is linear in the products of the two points' coordinates.
+    # centre . (ray1 x ray2) is linear in the products of the two points' coordinates.
     forms = []
-    for eyes in (here.eyes, there.eyes):
-        form = np.cross(eyes[..., None, :], here.rotations) @ np.swapaxes(there.rotations, -1, -2)
+    for camera_centres in (here.centres, there.centres):
+        form = np.cross(camera_centres[..., None, :], here.rotations) @ np.swapaxes(there.rotations, -1, -2)
         forms.append(form.reshape(-1, 9).astype("f4"))
     rays = [
         cues.points[which] * (1, 1, focal)
@@ -114,9 +114,9 @@ def _votes(first: Cues, second: Cues, here: Cameras, there: Cameras) -> Array:
     ).reshape(*shape, -1)
     # From nearly one spot all rays meet at a ratio of 1, whatever they show.
     cosines = (
-        (here.eyes * there.eyes).sum(axis=-1)
-        / np.linalg.norm(here.eyes, axis=-1)
-        / np.linalg.norm(there.eyes, axis=-1)
+        (here.centres * there.centres).sum(axis=-1)
+        / np.linalg.norm(here.centres, axis=-1)
+        / np.linalg.norm(there.centres, axis=-1)
     )
     contrast *= np.clip(
         (np.degrees(np.arccos(cosines.clip(-1, 1))) - NEAREST) / (WELL_APART - NEAREST), 0, 1
@@ -233,7 +233,7 @@ def _tables(cues: Sequence[Cues], upright: Cameras) -> tuple[Array, Array]:
 def _posed(upright: Cameras, heights: Array, bearings: Array, distances: Array) -> Cameras:
     cameras = upright[np.arange(len(upright)), heights].swung(BEARINGS[bearings])
     further = np.exp((distances - np.median(distances, axis=-1, keepdims=True)) * DISTANCE_STEP)
-    return replace(cameras, shifts=cameras.shifts * further[..., None])
+    return replace(cameras, translations=cameras.translations * further[..., None])
 
 
 def likely_poses(cues: Sequence[Cues], upright: Cameras) -> Iterator[Cameras]:

@@ -12,7 +12,7 @@ from ..association.triangulation import Triangulator, times_before
 from ..cameras.pinhole import lengths
 from ..detection import layout as at
 from ..detection.prediction import Array, usual_pixel
-from ..reconstruction.incremental import FINAL_SLACK, Reconstruction
+from ..reconstruction.incremental import FINAL_TOLERANCE, Reconstruction
 
 MOST_PAIRS = {at.TWIG: 36, at.SHIMENAWA: 44}
 SAME_TRACK = 0.07  # spans; an alternative whose points all lie so near another's adds nothing
@@ -30,7 +30,11 @@ SAME_TRACK_WEIGHTS = {at.TWIG: (0.7, 1, 0.3), at.SHIMENAWA: (0.5, 1, 1)}  # of t
 
 class Hypotheses:
     def __init__(self, scene: Reconstruction, kind: int) -> None:
-        self._scene, self._kind, self._slack = scene, kind, FINAL_SLACK * usual_pixel(scene.predictions)
+        self._scene, self._kind, self._tolerance = (
+            scene,
+            kind,
+            FINAL_TOLERANCE * usual_pixel(scene.predictions),
+        )
         # Each is (n, 3, 3) points with their (n,) weights, from detections of centres, or of ends, alone.
         self.centres, self.ends = self._parts(0), self._parts(1)
 
@@ -38,7 +42,9 @@ class Hypotheses:
         scene = self._scene
         observations = observations_of(self._kind, scene.predictions, slots=(slot,))
         tracks = (
-            tracks_of(self._kind, observations, scene.cameras, self._slack) if len(scene.cameras) > 1 else []
+            tracks_of(self._kind, observations, scene.cameras, self._tolerance)
+            if len(scene.cameras) > 1
+            else []
         )
         tracks = [track for track in tracks if track.photos > 1]
         weights = np.array([track.evidence for track in tracks]) / len(scene.cameras)
@@ -83,7 +89,7 @@ class Hypotheses:
         guesses = self._twigs() if kind == at.TWIG else self._shimenawas()
         if not len(guesses):
             return []
-        triangulator = Triangulator(observations_of(kind, scene.predictions), scene.cameras, self._slack)
+        triangulator = Triangulator(observations_of(kind, scene.predictions), scene.cameras, self._tolerance)
         settled = triangulator.refine(guesses, np.ones(len(triangulator.observations.scores), bool), 0)
         found = [track_of(triangulator.observations, kind, *parts) for parts in zip(*settled, strict=True)]
         known, new = [track.points for track in scene.tracks if track.kind == kind], []

@@ -106,10 +106,12 @@ class TrackFeatures:
 
     def _viewpoint(self) -> list[Array]:
         """How well each photo could have seen a track: end on or side on, in front or behind others."""
-        eyes, span = self.scene.cameras.eyes[:, None], self.scene.span
-        depths = (lengths(self.points - eyes[:, None]) - lengths(CROWN - eyes)[:, None]) / span
+        camera_centres, span = self.scene.cameras.centres[:, None], self.scene.span
+        depths = (
+            lengths(self.points - camera_centres[:, None]) - lengths(CROWN - camera_centres)[:, None]
+        ) / span
         seen, own = self.seen(self.points) / self.pixels[:, None, None, None], slice(len(self.scene.tracks))
-        axes, away = self.points[:, 2] - self.points[:, 1], self.points[:, 0] - eyes
+        axes, away = self.points[:, 2] - self.points[:, 1], self.points[:, 0] - camera_centres
         columns = [depths[..., 0] / 2, cosines(axes, away) ** 2, away[..., 2] / lengths(away)]
         for point in range(3):
             near = 1 / (1 + (lengths(seen[:, :, None, point] - seen[:, None, own, 0]) / 30) ** 4)

@@ -15,7 +15,7 @@ from ..association.tracks import NOTCH, Track
 from ..detection import layout as at
 from ..detection.layout import KINDS
 from ..detection.prediction import Array
-from ..reconstruction.incremental import FINAL_SLACK, Reconstruction
+from ..reconstruction.incremental import FINAL_TOLERANCE, Reconstruction
 from ..reconstruction.repeats import among_all, viewpoints
 from .doubts import LEAST_DOUBT, Candidate, doubts_on
 from .features import Features
@@ -44,7 +44,7 @@ def predict_graph(scene: Reconstruction, network: GraphNetwork) -> GraphPredicti
     features = Features.of(evidence, sigmoid(network.prefilter(evidence.alone)))
     presence, supports, hidden = (part.astype(float) for part in network.forward(features)[-1])
     weighed = [evidence.tracks[track] for track in features.kept]
-    tracks = among_all(weighed, kept, scene.predictions, scene.cameras, FINAL_SLACK)
+    tracks = among_all(weighed, kept, scene.predictions, scene.cameras, FINAL_TOLERANCE)
     led_by = leaders(features.kinds, evidence.points[features.kept] / scene.span, sigmoid(presence))
     return GraphPrediction(
         tracks, features, sigmoid(presence), led_by, supports, np.exp(np.minimum(hidden, 2)), scene.span

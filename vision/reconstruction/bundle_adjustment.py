@@ -28,8 +28,8 @@ def jacobians(cameras: Cameras, points: Array) -> tuple[Array, Array]:
     flat = seen[..., :2] / seen[..., 2:]
     by_seen = np.concatenate([np.broadcast_to(np.eye(2), (*flat.shape, 2)), -flat[..., None]], axis=-1)
     by_seen = by_seen * (cameras.focals[:, None] / seen[..., 2])[..., None, None]
-    by_zoom = flat * cameras.focals[:, None, None] + by_seen[..., 2] * cameras.shifts[:, None, 2:]
-    by_turn = -by_seen @ skew(seen - cameras.shifts[:, None])
+    by_zoom = flat * cameras.focals[:, None, None] + by_seen[..., 2] * cameras.translations[:, None, 2:]
+    by_turn = -by_seen @ skew(seen - cameras.translations[:, None])
     return np.concatenate([by_turn, by_seen, by_zoom[..., None]], axis=-1), by_seen @ cameras.rotations[
         :, None
     ]
@@ -95,5 +95,5 @@ def upright(cameras: Cameras, tracks: Sequence[Track]) -> Cameras:
         return cameras
     tilt = rodrigues(unit(np.cross((0, 0, 1), up)) * lean)
     return Cameras(
-        cameras.rotations @ tilt, (cameras.shifts + cameras.rotations @ foot) / height, cameras.focals
+        cameras.rotations @ tilt, (cameras.translations + cameras.rotations @ foot) / height, cameras.focals
     )

@@ -24,12 +24,12 @@ SECOND_SEARCHED = 3  # after a first search that leaves a photo out, or whose us
 THIRD_SEARCHED = 6  # if the fit is still poor, and there are photos that the first search did not have
 POOR_FIT = 0.48
 ARRANGEMENTS = 4  # that are tried, at most
-LOOSE_SLACKS = (8, 2.5)  # pixels; they free cameras that have settled a few degrees out
+LOOSE_TOLERANCES = (8, 2.5)  # pixels; they free cameras that have settled a few degrees out
 MOST_SETTLING, SETTLING_GAIN = 5, 1.01  # rounds with those, each of which must raise the fit so much
 GOOD_FIT = 0.56  # the share of a photo's detections that a right camera plainly explains
 STRAY_FIT = 0.42  # against the usual photo of the set; one that fits worse shows something else
-FINAL_SLACK = 2.0  # pixels
-REFINING_SLACKS, REGISTERING_SLACKS = (4.5, 2.5), (3, 2.5)  # pixels, after a search and after PnP
+FINAL_TOLERANCE = 2.0  # pixels
+REFINING_TOLERANCES, REGISTERING_TOLERANCES = (4.5, 2.5), (3, 2.5)  # pixels, after a search and after PnP
 OTHER_LENS_GAIN = 1.05  # by which the fit must rise, for a stated focal length to replace the usual one
 FULL_WITNESS = 0.3  # the evidence with which a photo fully bears a track out
 FIT_PRIOR = 0.5  # the unexplained weight that every photo starts with, so that a few detections prove little
@@ -74,14 +74,15 @@ class Reconstruction:
         """The length in the world that a hundred detector pixels cover."""
         pixels = np.array([prediction.maps.pixel for prediction in self.predictions])
         return float(
-            np.median(np.linalg.norm(self.cameras.eyes - CROWN, axis=1) / self.cameras.focals * pixels) * 100
+            np.median(np.linalg.norm(self.cameras.centres - CROWN, axis=1) / self.cameras.focals * pixels)
+            * 100
         )
 
     def of_photos(self, kept: Sequence[int]) -> "Reconstruction":
         if len(kept) == len(self.cameras):
             return self
         predictions, cameras = [self.predictions[photo] for photo in kept], self.cameras[list(kept)]
-        return Reconstruction(predictions, cameras, match(predictions, cameras, FINAL_SLACK))
+        return Reconstruction(predictions, cameras, match(predictions, cameras, FINAL_TOLERANCE))
 
 
 def _best(*scenes: Reconstruction) -> Reconstruction:
@@ -89,11 +90,11 @@ def _best(*scenes: Reconstruction) -> Reconstruction:
 
 
 def _refined(
-    predictions: Sequence[Prediction], cameras: Cameras, slacks: Sequence[float] = REFINING_SLACKS
+    predictions: Sequence[Prediction], cameras: Cameras, tolerances: Sequence[float] = REFINING_TOLERANCES
 ) -> Reconstruction:
-    for slack in slacks[:-1]:
-        cameras = bundle_adjust(predictions, cameras, match(predictions, cameras, slack, thorough=False))
-    return Reconstruction(predictions, cameras, match(predictions, cameras, slacks[-1], thorough=False))
+    for tolerance in tolerances[:-1]:
+        cameras = bundle_adjust(predictions, cameras, match(predictions, cameras, tolerance, thorough=False))
+    return Reconstruction(predictions, cameras, match(predictions, cameras, tolerances[-1], thorough=False))
 
 
 def _settled(scene: Reconstruction) -> Reconstruction:
@@ -101,7 +102,7 @@ def _settled(scene: Reconstruction) -> Reconstruction:
     for _ in range(MOST_SETTLING):
         if scene.fits.min() > GOOD_FIT:
             break
-        before, scene = scene, _best(scene, _refined(scene.predictions, scene.cameras, LOOSE_SLACKS))
+        before, scene = scene, _best(scene, _refined(scene.predictions, scene.cameras, LOOSE_TOLERANCES))
         if scene.fits.sum() < before.fits.sum() * SETTLING_GAIN:
             break
     return scene
@@ -119,11 +120,11 @@ def _reregistered(scene: Reconstruction) -> Reconstruction:
         tracks = match(
             [scene.predictions[photo] for photo in others],
             scene.cameras[others],
-            REGISTERING_SLACKS[0],
+            REGISTERING_TOLERANCES[0],
             thorough=False,
         )
         found = PnP(tracks, scene.predictions[worst]).best(scene.cameras.focals[worst], scene.cameras[worst])
-        if found is not None and np.linalg.norm(found[0].eyes - scene.cameras.eyes[worst]) > MOVED:
+        if found is not None and np.linalg.norm(found[0].centres - scene.cameras.centres[worst]) > MOVED:
             cameras = Cameras.stack(
                 [found[0] if photo == worst else scene.cameras[photo] for photo in range(len(scene.cameras))]
             )
@@ -156,7 +157,7 @@ def _registered(scene: Reconstruction, later: Sequence[Prediction], focals: Foca
     if not later:
         return scene
     # PnP looks round an upright trunk, and photos from one side can leave it leaning.
-    level = _refined(scene.predictions, upright(scene.cameras, scene.tracks), REGISTERING_SLACKS[-1:])
+    level = _refined(scene.predictions, upright(scene.cameras, scene.tracks), REGISTERING_TOLERANCES[-1:])
     zoom = float(level.cameras.focals[0]) / focals[level.predictions[0]]
     found = {one: best for one in later if (best := PnP(level.tracks, one).best(focals[one] * zoom))}
     # Doubtful photos wait for the sure ones to join, or their wrong cameras would bear each other out.
@@ -166,7 +167,7 @@ def _registered(scene: Reconstruction, later: Sequence[Prediction], focals: Foca
     cameras = Cameras.stack(
         [*(level.cameras[photo] for photo in range(len(level.cameras))), *(found[one][0] for one in placed)]
     )
-    scene = _refined([*level.predictions, *placed], cameras, REGISTERING_SLACKS)
+    scene = _refined([*level.predictions, *placed], cameras, REGISTERING_TOLERANCES)
     return _without_strays(_settled(_reregistered(scene)) if len(cameras) <= MOST_SEARCHED else scene)
 
 
@@ -199,10 +200,10 @@ def reconstruct(predictions: Sequence[Prediction]) -> Reconstruction:
         cameras = facing_trunk(
             trunk_ends(predictions[0])[0], focals[predictions[0]], np.radians([LONE_ELEVATION])
         )
-        return Reconstruction(predictions, cameras, match(predictions, cameras, FINAL_SLACK))
+        return Reconstruction(predictions, cameras, match(predictions, cameras, FINAL_TOLERANCE))
     scene = _with_focals(predictions, focals)
     for focals in others:
         if (other := _with_focals(predictions, focals)).fits.sum() > scene.fits.sum() * OTHER_LENS_GAIN:
             scene = other
     cameras = upright(bundle_adjust(scene.predictions, scene.cameras, scene.tracks), scene.tracks)
-    return Reconstruction(scene.predictions, cameras, match(scene.predictions, cameras, FINAL_SLACK))
+    return Reconstruction(scene.predictions, cameras, match(scene.predictions, cameras, FINAL_TOLERANCE))

@@ -22,7 +22,7 @@ SURE_SHARE = 0.16  # of a photo. A wrong camera or tree explains 0.05 to 0.1, an
 SCALES = np.exp(np.linspace(-0.3, 0.7, 7))  # by which the trunk may be misjudged; mostly it seems too short
 BIN, BINS = 16.0, 17  # pixels in each bin of the vote on the shift, and bins across
 TRIED = 10  # poses from each vote
-SLACKS = (28, 20, 14, 10, 7, 5, 4, 3, 2.5)  # pixels that the camera may be out, at each step
+TOLERANCES = (28, 20, 14, 10, 7, 5, 4, 3, 2.5)  # pixels that the camera may be out, at each step
 FEWEST_PAIRINGS = 4
 FULL_EVIDENCE = 1.5  # with which a track has its full weight
 INLIER, SECOND_INLIER = 2.5, 4  # squared residuals, in variances, of a pairing's main and second point
@@ -41,7 +41,7 @@ DAMPING = 20  # Levenberg's, on each step
 
 def _all_round(ends: Array, focal: float) -> Cameras:
     grid = facing_trunk(ends, focal, ELEVATIONS)[:, None].swung(BEARINGS)
-    return Cameras(grid.rotations.reshape(-1, 3, 3), grid.shifts.reshape(-1, 3), grid.focals.ravel())
+    return Cameras(grid.rotations.reshape(-1, 3, 3), grid.translations.reshape(-1, 3), grid.focals.ravel())
 
 
 def _spread(points: Array, weights: Array) -> Array:
@@ -80,9 +80,9 @@ class PnP:
     def _seen(self, cameras: Cameras) -> Array:
         return cameras.project(self._points).reshape(len(cameras), -1, 2, 2)[:, self._point]
 
-    def _beliefs(self, cameras: Cameras, slack: float) -> tuple[Array, Array, Array]:
+    def _beliefs(self, cameras: Cameras, tolerance: float) -> tuple[Array, Array, Array]:
         residuals = self._seen(cameras) - self._wanted
-        variances = self._cues.errors[self._cue] ** 2 + (slack * self._pixel) ** 2
+        variances = self._cues.errors[self._cue] ** 2 + (tolerance * self._pixel) ** 2
         squares = np.square(residuals).sum(axis=-1) / variances
         beliefs = (
             np.exp(-squares[..., 0] / INLIER)
@@ -102,8 +102,8 @@ class PnP:
         points, cues, weights = self._points[::2], self._cues.points[:, 0, :2], self._cues.weights**2
         crown, middle = np.average(points, 0, self._point_weights), np.average(cues, 0, weights)
         depths = focal * _spread(grid.in_frame(points)[..., :2], self._point_weights) / _spread(cues, weights)
-        shifts = np.outer(depths, [*middle / focal, 1]) - grid.rotations @ crown
-        return self._guesses(replace(grid, shifts=shifts), crown, middle)
+        translations = np.outer(depths, [*middle / focal, 1]) - grid.rotations @ crown
+        return self._guesses(replace(grid, translations=translations), crown, middle)
 
     def _guesses(self, grid: Cameras, place: Array, spot: Array) -> Cameras:
         """The poses at which most pieces vote for one shift of the picture. All see `place` at `spot`."""
@@ -142,7 +142,10 @@ class PnP:
         target = spot + (np.c_[column, row] - BINS / 2) * BIN * self._pixel
         depth = middle[:, 2:] / SCALES[which, None]
         return replace(
-            cameras, shifts=cameras.shifts + np.c_[target / cameras.focals[:, None] * depth, depth] - middle
+            cameras,
+            translations=cameras.translations
+            + np.c_[target / cameras.focals[:, None] * depth, depth]
+            - middle,
         )
 
     def best(self, focal: float, start: Cameras | None = None) -> tuple[Cameras, float] | None:
@@ -153,8 +156,8 @@ class PnP:
         guesses = self._by_trunk(focal), self._by_crown(focal)
         starts = [some[number] for some in guesses for number in range(len(some))]
         cameras = Cameras.stack(starts if start is None else [start, *starts])
-        for slack in SLACKS:
-            beliefs, residuals, variances = self._beliefs(cameras, slack)
+        for tolerance in TOLERANCES:
+            beliefs, residuals, variances = self._beliefs(cameras, tolerance)
             roots = np.sqrt(beliefs / variances)[..., None]
             jacobian = jacobians(cameras, self._points[::2])[0][:, self._point, :, :6] * roots[..., None]
             jacobian, residuals = (
@@ -166,5 +169,5 @@ class PnP:
                 np.swapaxes(jacobian, 1, 2) @ residuals,
             )
             cameras = cameras.moved(np.c_[steps[..., 0], np.zeros(len(cameras))])
-        shares = self._beliefs(cameras, SLACKS[-1])[0].sum(axis=1) / self._cues.weights.sum()
+        shares = self._beliefs(cameras, TOLERANCES[-1])[0].sum(axis=1) / self._cues.weights.sum()
         return cameras[shares.argmax()], float(shares.max())

@@ -27,7 +27,7 @@ def repeats_last(predictions: Sequence[Prediction]) -> list[Prediction]:
 
 def viewpoints(cameras: Cameras, fits: Array) -> list[int]:
     """The best-fitting photo from each spot."""
-    directions, kept = unit(cameras.eyes - CROWN), list[int]()
+    directions, kept = unit(cameras.centres - CROWN), list[int]()
     for photo in np.argsort(-fits, kind="stable").tolist():
         if (directions[kept] @ directions[photo] < np.cos(np.radians(SAME_SPOT))).all():
             kept.append(photo)
@@ -39,13 +39,13 @@ def among_all(
     kept: list[int],
     predictions: Sequence[Prediction],
     cameras: Cameras,
-    slack: float,
+    tolerance: float,
 ) -> list[Track]:
     """Tracks of the `kept` photos, unmoved, with the detections that fit them in the repeats too."""
     if len(kept) == len(predictions):
         return list(tracks)
     triangulators = {
-        kind: Triangulator(observations_of(kind, predictions), cameras, slack * usual_pixel(predictions))
+        kind: Triangulator(observations_of(kind, predictions), cameras, tolerance * usual_pixel(predictions))
         for kind in {track.kind for track in tracks}
     }
 
