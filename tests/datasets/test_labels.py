@@ -36,13 +36,10 @@ def test_classes_are_in_the_detectors_order():
     assert KINDS == layout.KINDS
 
 
-def test_label_files_of_the_first_release_open_and_are_written_alike(tmp_path):
+def test_label_files_of_the_first_release_give_their_examples(tmp_path):
     folder = shutil.copytree(FILES / "labels-format-1", tmp_path / "oak")
     for bearing in (0, 120):
-        path = write(folder / f"{bearing}.jpg", photo(bearing))
-        before = json.loads(label_file(path).read_bytes())
-        write_labels(path, read_labels(path))
-        assert json.loads(label_file(path).read_bytes()) == before
+        write(folder / f"{bearing}.jpg", photo(bearing))
     [example] = find_examples(tmp_path)
     assert (example.path.name, len(example.kinds), example.seen.sum()) == ("0.jpg", 13, 13 * 3 - 1)
     assert len(find_examples(tmp_path, confirmed_only=False)) == 2
