@@ -41,6 +41,19 @@ class Finish(StrEnum):
     BARE = "bare"
 
 
+class TeamName(StrEnum):
+    MIXED = "mixed"
+    BEGINNER = "beginner"
+    REGULAR = "regular"
+    EXPERT = "expert"
+    RANDOM = "random"
+
+
+TeamOption = Annotated[
+    TeamName, typer.Option(help="Who plays for the cards. With random, trees are grown without a game.")
+]
+
+
 def register(app: typer.Typer) -> None:
     for command in (synth, train, export, use):
         app.command()(command)
@@ -112,8 +125,9 @@ def synth(
     video: Annotated[
         bool, typer.Option("--video", help="Film a walk round each tree, in place of photos.")
     ] = False,
+    team: TeamOption = TeamName.MIXED,
 ) -> None:
-    """Render labelled photos of simulated trees."""
+    """Play simulated games, and render labelled photos of their trees."""
     import time
 
     with reporting_training_faults():
@@ -131,6 +145,7 @@ def synth(
                 artwork,
                 layout == Layout.MODEL,
                 video,
+                team.value,
             ),
             time.monotonic(),
         )

@@ -77,7 +77,7 @@ class Finding(NamedTuple):
     """How a tree stands against one condition."""
 
     met: bool | None
-    number: int | None
+    margin: int  # by how many the count passes what is needed; below 0 where it falls short
     pieces: Sequence[str]
     why: str
 
@@ -89,8 +89,8 @@ def at_least(needed: int, measure: Measure) -> Test:
     def test(tree: Survey) -> Finding:
         number, pieces, words, remark = measure(tree)
         if number is None:
-            return Finding(None, None, pieces, words)
-        return Finding(number >= needed, number, pieces, f"{words}, {needed} needed{remark}")
+            return Finding(None, 0, pieces, words)
+        return Finding(number >= needed, number - needed, pieces, f"{words}, {needed} needed{remark}")
 
     return test
 
@@ -198,7 +198,7 @@ def every_twig_decorated(tree: Survey) -> Finding:
     decorated = [twig for twig, held in tree.on_twig.items() if held]
     bare = len(tree.twigs) - len(decorated)
     why = f"{some(len(tree.twigs), TWIG)}, {bare or 'none'} bare" if tree.twigs else "the tree has no twigs"
-    return Finding(bool(decorated) and not bare, bare, decorated, why)
+    return Finding(bool(decorated) and not bare, -bare if tree.twigs else -1, decorated, why)
 
 
 def loop_around_trunk(tree: Survey) -> Finding:
@@ -214,7 +214,7 @@ def loop_around_trunk(tree: Survey) -> Finding:
         why = "a closed chain of shimenawas goes around the trunk"
     else:
         why = "no closed chain of shimenawas goes around the trunk"
-    return Finding(winds, winds, ropes, why)
+    return Finding(winds, 0 if winds else -1, ropes, why)
 
 
 def longest_sequence(tree: Survey) -> Count:
@@ -241,8 +241,8 @@ def trunk_is_full(tree: Survey) -> Finding:
     free = tree.free_trunk_notches
     slotted = [branch.twigs[0] for branch in tree.branches] + tree.on_trunk.get("leaf", [])
     if free is None:
-        return Finding(None, None, slotted, "the number of free notches in the trunk is not known")
-    return Finding(free == 0, free, slotted, f"{free or 'no'} free {plural('notch', free)} in the trunk")
+        return Finding(None, 0, slotted, "the number of free notches in the trunk is not known")
+    return Finding(free == 0, -free, slotted, f"{free or 'no'} free {plural('notch', free)} in the trunk")
 
 
 def branches_of_length(length: int) -> Measure:

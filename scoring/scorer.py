@@ -14,7 +14,7 @@ from .setup import Acorns, Confirmed, Game, Leftovers, Names, parse_confirmed, p
 from .tree import Tree
 from .weighing import Weighing, findings_of
 
-_UNCHECKED = Finding(None, None, (), "not checked yet")
+_UNCHECKED = Finding(None, 0, (), "not checked yet")
 
 
 def score(

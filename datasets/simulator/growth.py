@@ -1,5 +1,6 @@
-"""Grow a legal tree from a box, as players would build it."""
+"""Where the pieces of a box can go on a tree, and a tree that is grown from them at random."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,8 @@ CONTACT_REACH = 15.0  # mm round a contact within which a piece may touch its su
 LOWEST = 22.0  # mm above the base that every piece stays
 TOUCH = 2.5  # mm under a nest within which a piece holds it
 TRIES = 12
+# How readily a decoration and the trunk are tried as supports, against a twig, by one whose cards ask for it.
+EAGER_STACKING, EAGER_TRUNK = 1.2, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,14 @@ class Notch:
     outward: Array
 
 
+def as_piece(piece: Placed) -> Piece:
+    """A placed piece as a tree file has it."""
+    if piece.shape.kind != "shimenawa":
+        return Piece(piece.id, piece.shape.kind, piece.on)
+    first, second = (round(math.degrees(math.atan2(y, x)) % 360, 1) for x, y, _ in piece.contacts)
+    return Piece(piece.id, piece.shape.kind, piece.on, (first, second))
+
+
 class Growth:
     """A tree under construction."""
 
@@ -33,7 +44,8 @@ class Growth:
         self._rng, self.box = rng, box
         self.placed: list[Placed] = []
         self.free_notches: list[Notch] = []
-        self._depth = {"trunk": 0}
+        self.depth = {"trunk": 0}  # of each twig and leaf: its position in its branch
+        self.pieces: list[Piece] = []
         # Each table has habits of its own.
         self._reach_out = rng.uniform(0.7, 2.2)
         self._stacking = rng.choice([0.08, 0.2, 0.45])
@@ -42,42 +54,42 @@ class Growth:
         self._rope_roll = rng.choice([0.03, 0.2, 0.9], p=[0.65, 0.28, 0.07])
         turn = rng.uniform(0, 2 * np.pi)
         for number, sheet in enumerate(box.of_kind("trunk")):
-            self._add(Placed(sheet, np.zeros(3), np.array([level(turn + number * np.pi / 2), UP]), "trunk"))
+            self.add(Placed(sheet, np.zeros(3), np.array([level(turn + number * np.pi / 2), UP]), "trunk"))
+
+    @property
+    def free_trunk_notches(self) -> int:
+        return sum(notch.holder.id == "trunk" for notch in self.free_notches)
 
     def tree(self) -> Tree:
-        def bearings(piece: Placed) -> tuple[float, float] | None:
-            if piece.shape.kind != "shimenawa":
-                return None
-            first, second = (
-                round(float(np.degrees(np.arctan2(y, x))) % 360, 1) for x, y, _ in piece.contacts
-            )
-            return first, second
+        return Tree(tuple(self.pieces), self.free_trunk_notches)
 
-        pieces = tuple(Piece(p.id, p.shape.kind, p.on, bearings(p)) for p in self.placed if p.id != "trunk")
-        return Tree(pieces, free_trunk_notches=sum(notch.holder.id == "trunk" for notch in self.free_notches))
+    def propose(self, shape: Shape, eager: bool = False) -> Placed | None:
+        """A place for a piece, which may have no room for it. If `eager`, more often off the twigs."""
+        name = f"{shape.kind}-{sum(piece.kind == shape.kind for piece in self.pieces) + 1}"
+        if shape.kind in ("twig", "leaf"):
+            return self._slot(shape, name)
+        if (shape.kind, eager) not in self._weights:
+            self._weights[shape.kind, eager] = self._perch_weights(shape.kind, eager)
+        rest = {"lantern": self._hang, "nest": self._lay, "shimenawa": self._span}[shape.kind]
+        return rest(shape, name, self._weights[shape.kind, eager])
 
     def place(self, shape: Shape) -> bool:
-        """Try to add a piece, and say whether it found room."""
-        propose = {
-            "twig": self._slot,
-            "leaf": self._slot,
-            "lantern": self._hang,
-            "nest": self._lay,
-            "shimenawa": self._span,
-        }
-        name = f"{shape.kind}-{sum(piece.shape.kind == shape.kind for piece in self.placed) + 1}"
+        """Try to add a piece anywhere, and say whether it found room."""
         for _ in range(TRIES):
-            piece = propose[shape.kind](shape, name)
-            if piece is not None and self._has_room(piece):
-                self._add(piece)
+            piece = self.propose(shape)
+            if piece is not None and self.has_room(piece):
+                self.add(piece)
                 return True
         return False
 
-    def _add(self, piece: Placed) -> None:
+    def add(self, piece: Placed) -> None:
         self.placed.append(piece)
+        self._weights = dict[tuple[str, bool], Array]()
+        if piece.id != "trunk":
+            self.pieces.append(as_piece(piece))
         if piece.shape.kind in ("twig", "leaf"):
             self.free_notches = [notch for notch in self.free_notches if notch.point is not piece.contacts[0]]
-            self._depth[piece.id] = self._depth[piece.on[0]] + 1
+            self.depth[piece.id] = self.depth[piece.on[0]] + 1
         if piece.shape.kind in ("trunk", "twig"):
             for x, y, angle in piece.shape.notches[piece.id != "trunk" :]:
                 self.free_notches.append(
@@ -91,7 +103,7 @@ class Growth:
         self._edges = np.vstack([p.perches[1] for p in self.placed])
         self._owners = np.repeat(np.arange(len(self.placed)), [len(p.perches[0]) for p in self.placed])
 
-    def _has_room(self, piece: Placed) -> bool:
+    def has_room(self, piece: Placed) -> bool:
         if piece.cloud[:, 2].min() < LOWEST:
             return False
         distance, nearest = self._index.query(piece.cloud, distance_upper_bound=CLEARANCE)
@@ -111,23 +123,18 @@ class Growth:
             else None
         )
 
-    def _perch_weights(self, kind: str) -> Array:
+    def _perch_weights(self, kind: str, eager: bool) -> Array:
         """How likely each perch is to be chosen: every piece alike, whatever its length of edge."""
-        liking = {
-            "trunk": 1.0,
-            "twig": 1,
-            "leaf": self._stacking,
-            "lantern": 0.02,
-            "nest": self._stacking / 4,
-        }
-        liking["shimenawa"] = self._stacking * (3 if kind == "lantern" else 1)
+        stacking, trunk = (EAGER_STACKING, EAGER_TRUNK) if eager else (self._stacking, 1)
+        liking = {"trunk": trunk, "twig": 1, "leaf": stacking, "lantern": 0.02, "nest": stacking / 4}
+        liking["shimenawa"] = stacking * (3 if kind == "lantern" else 1)
         if kind == "nest":
-            liking |= {"nest": 0, "leaf": self._stacking * 1.5}
+            liking |= {"nest": 0, "leaf": stacking * 1.5}
         by_piece = np.array([liking[p.shape.kind] / (len(p.perches[0]) + 4) for p in self.placed])
         return by_piece[self._owners] * (self._perches[:, 2] > 40)
 
     def _slot(self, shape: Shape, name: str) -> Placed | None:
-        depths = np.array([self._depth[notch.holder.id] for notch in self.free_notches])
+        depths = np.array([self.depth[notch.holder.id] for notch in self.free_notches])
         weights = (
             np.where(depths == 0, 5.0, self._reach_out ** np.minimum(depths, 4))
             if shape.kind == "twig"
@@ -143,8 +150,8 @@ class Growth:
         origin, axes = pinned(np.array([x, y]), heading(angle), notch.point, inward, across)
         return Placed(shape, origin, axes, name, (notch.holder.id,), (notch.point,))
 
-    def _hang(self, shape: Shape, name: str) -> Placed | None:
-        perch = self._pick(self._perch_weights("lantern"))
+    def _hang(self, shape: Shape, name: str, weights: Array) -> Placed | None:
+        perch = self._pick(weights)
         if perch is None:
             return None
         edge, point = self._edges[perch], self._perches[perch]
@@ -155,8 +162,8 @@ class Growth:
         origin, axes = pinned(shape.rests[0], shape.centre - shape.rests[0], point, down, across)
         return Placed(shape, origin, axes, name, (self.placed[self._owners[perch]].id,), (point,))
 
-    def _lay(self, shape: Shape, name: str) -> Placed | None:
-        weights = self._perch_weights("nest") * (1.05 - np.abs(self._edges[:, 2])) ** 2
+    def _lay(self, shape: Shape, name: str, weights: Array) -> Placed | None:
+        weights = weights * (1.05 - np.abs(self._edges[:, 2])) ** 2
         perch = self._pick(weights)
         if perch is None:
             return None
@@ -186,15 +193,11 @@ class Growth:
         )
         return Placed(shape, centre - shape.centre @ axes, axes, name, tuple(on), tuple(on.values()))
 
-    def _span(self, shape: Shape, name: str) -> Placed | None:
-        weights = self._perch_weights("shimenawa")
-        linked = [
-            i
-            for i, p in enumerate(self.placed)
-            if any(q.shape.kind == "shimenawa" and p.id in q.on for q in self.placed)
-        ]
-        chain = bool(linked) and self._rng.random() < self._chaining
-        first = self._pick(weights * np.isin(self._owners, linked) if chain else weights)
+    def _span(self, shape: Shape, name: str, weights: Array) -> Placed | None:
+        holders = {name for piece in self.pieces if piece.kind == "shimenawa" for name in piece.on}
+        linked = np.array([piece.id in holders for piece in self.placed])
+        chain = bool(holders) and self._rng.random() < self._chaining
+        first = self._pick(weights * linked[self._owners] if chain else weights)
         if first is None:
             return None
         chord = shape.rests[1] - shape.rests[0]
@@ -219,7 +222,7 @@ class Growth:
 
 
 def grow(rng: Generator, box: Box) -> Growth:
-    """Play five years: mostly full games, with some that lost pieces or ended early."""
+    """A tree built without regard to any card: mostly full, but some lost pieces or ended early."""
     growth = Growth(rng, box)
     full = rng.random() < 0.9
     twigs = [shape for shape in box.of_kind("twig") for _ in range(shape.count)]

@@ -20,16 +20,18 @@ from ...vision.inputs.images import load_photo
 from .art import surface
 from .artwork import artist_in
 from .box import Array, Box, Pixels
-from .growth import grow
+from .growth import Growth, grow
 from .invention import invent_box
 from .photography import backdrop, develop, smeared, walk_around
 from .renderer import Renderer
 from .splits import split_of
 from .table import lay_table
+from .team import LEVELS, Team
 from .truth import label_photo, landmarks, sheets_by_piece
 from .yolo_labels import write_yolo_labels
 
 SCENE_FORMAT = 1
+MIXED, RANDOM = "mixed", "random"
 FRAMES, FRAME_RATE = 72, 6
 SHAKE = 0.004  # the usual blur in a frame, along each axis, as a share of the long side
 
@@ -47,6 +49,7 @@ class Recipe:
     artwork: bool = False  # whether the artists of the seed's split draw the boxes
     model_layout: bool = False  # YOLO labels for points as well as pieces
     video: bool = False  # a clip of a walk round the tree, in place of photos and their labels
+    team: str = MIXED  # who builds the trees: one of `LEVELS`, each of them in turn, or nobody
 
 
 _renderer, _archive = cache(Renderer), cache(NpmPackage.fetch)
@@ -72,6 +75,18 @@ def _film(rng: Generator, path: Path, cloud: Array, long_side: int, pictures: Se
         clip.mux(stream.encode())
 
 
+def _built(rng: Generator, box: Box, level: str) -> tuple[Growth, str | None]:
+    """A tree, and the `game.toml` of the game that built it, if one did."""
+    if level == RANDOM:
+        return grow(rng, box), None
+    team = Team(rng, box, level)
+    team.play_game()
+    left = ", ".join(f"{kind} = {number}" for kind, number in team.play.left.items())
+    return team.growth, (
+        f"cards = {json.dumps(team.deal.cards)}\nacorns = {list(team.play.acorns)}\nleft = {{ {left} }}\n"
+    )
+
+
 def render_tree(out: Path, recipe: Recipe, seed: int) -> Path:
     """Write one tree's photos and labels, unless they are there already, and return its folder."""
     folder = out / "images" / f"tree-{seed:06}"
@@ -87,7 +102,8 @@ def render_tree(out: Path, recipe: Recipe, seed: int) -> Path:
             recipe.box, shapes=recipe.box.shapes + tuple(s for s in box.shapes if s.kind not in own_kinds)
         )
     with_tree = rng.random() >= recipe.empty_share
-    growth = grow(rng, box)
+    level = list(LEVELS)[seed % len(LEVELS)] if recipe.team == MIXED else recipe.team
+    growth, game = _built(rng, box, level if with_tree else RANDOM)
     clutter, table = lay_table(rng, box, pictures, with_tree, artist)
     _renderer().stage(
         rng, box, (growth.placed if with_tree else []) + clutter, table, surface(rng, 512, pictures)
@@ -117,10 +133,13 @@ def render_tree(out: Path, recipe: Recipe, seed: int) -> Path:
     places = {name: landmarks(sheets).round(2).tolist() for name, sheets in sheets_by_piece(growth).items()}
     if with_tree:
         (folder / "truth.json").write_text(json.dumps(growth.tree().to_json(), indent=1))
+    if game:
+        (folder / "game.toml").write_text(game)
     scene = {
         "format": SCENE_FORMAT,
         "seed": seed,
         "bare": box.bare,
+        "team": level,
         "places": places if with_tree else {},
         "photos": photos,
     }
