@@ -97,12 +97,13 @@ def annotate(
 @contextmanager
 def _reporting() -> Iterator[None]:
     from ..datasets.labels.sidecar import LabelError
+    from ..datasets.scan.box_format import BoxError
     from ..vision.inputs.photo import PhotoError
 
     try:
         with reporting_bad_input():
             yield
-    except (LabelError, PhotoError) as error:
+    except (BoxError, LabelError, PhotoError) as error:
         fail(str(error))
 
 
@@ -207,14 +208,14 @@ def import_(
 
 
 def restore(folder: Folder) -> None:
-    """Put back the labels that the last import replaced."""
+    """Undo the last import: put back what it replaced, and take out what it added."""
     from ..datasets.labels.backups import restore as restore_files
 
     with _reporting():
-        files, displaced = restore_files(folder)
-    _say(*(f"Restored {file}" for file in files))
-    if displaced:
-        _say(f"The files that were in their place are in {displaced}.")
+        files, undone = restore_files(folder)
+    _say(*(f"{'Restored' if file.exists() else 'Removed'} {file}" for file in files))
+    if undone.exists():
+        _say(f"The files as they were until now are in {undone}.")
 
 
 def add(

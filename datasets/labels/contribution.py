@@ -1,10 +1,11 @@
-"""A contribution: labelled photos, their true trees and a scanned box in one zip, with a licence."""
+"""Pack and open a contribution: labelled photos, true trees, a scanned box and a licence in one zip."""
 
 import json
 import zipfile
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,11 +16,11 @@ from ...system.files import replace_file, write_whole
 from ...vision.inputs.archives import Unpacker, is_zip
 from ...vision.inputs.images import load_photo
 from ...vision.inputs.jpeg import jpeg_of
-from ..scan.box_format import BOX_FILE, BoxError, read_box, write_box
+from ..scan.box_format import BOX_FILE, read_box, write_box
 from ..scan.preview import draw_preview
-from .check import sound_labels
-from .sidecar import TRUTH, LabelError, PhotoLabels, photos_in, visible_files, write_labels
-from .supports import kinds_of, with_possible_supports
+from .check import valid_labels
+from .sidecar import TRUTH, LabelError, photos_in, visible_files, write_labels
+from .supports import with_possible_supports
 from .truth import true_tree
 
 FORMAT = 1
@@ -33,7 +34,7 @@ LICENCES = {
 
 @contextmanager
 def opened(source: Path) -> Iterator[Path]:
-    """A zip as a temporary folder, and any other path as it is. Raises `InputError` or `LabelError`."""
+    """Unpack a zip into a temporary folder, or yield any other path. Raises `InputError` or `LabelError`."""
     with ExitStack() as stack:
         folder = source
         if is_zip(source):
@@ -56,12 +57,12 @@ def _check_format(manifest: Path, source: Path) -> None:
 
 
 def scanned_box(folder: Path) -> Path | None:
-    """The folder of the scanned box that lies in a contribution, or among a user's photos."""
+    """Find the folder of the scanned box in a contribution, or among a user's photos."""
     return next((file.parent for file in visible_files(folder) if file.name == BOX_FILE), None)
 
 
 def pack(folder: Path | None, box: Path | None, out: Path, licence: str, credit: str) -> Counter[str]:
-    """Writes a contribution, and returns what it holds. Raises `LabelError` or `PhotoError`.
+    """Write a contribution, and count what it holds. Raises `LabelError`, `BoxError` or `PhotoError`.
 
     Every picture is encoded anew and gets a plain name, so no place, date or camera comes along.
     """
@@ -71,22 +72,12 @@ def pack(folder: Path | None, box: Path | None, out: Path, licence: str, credit:
         raise LabelError(f"There is no folder {folder}. Check the path.")
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=out.parent, prefix=".kunugi-") as scratch:
-        draft = Path(scratch, "draft")
-        counts = Counter[str]()
-        if box := box or (scanned_box(folder) if folder else None):
-            try:
-                described, pieces = read_box(box)
-            except BoxError as error:
-                raise LabelError(str(error)) from None
+        (draft := Path(scratch, "draft")).mkdir()
+        counts = _copy_trees(folder, draft / "trees") if folder else Counter()
+        if box := box or (folder and scanned_box(folder)):
+            described, pieces = read_box(box)
             write_box(draft / "box", described, pieces, draw_preview(pieces))
             counts["scanned_pieces"] = len(pieces)
-        if folder:
-            _copy_trees(folder, draft / "trees", counts)
-            if not counts["trees"]:
-                raise LabelError(
-                    f"{folder} has no confirmed photos, no checked games and no {TRUTH}. "
-                    "See 'kunugi annotate' and 'kunugi dataset add'."
-                )
         manifest = {"format": FORMAT, "kunugi": __version__, "licence": licence, "credit": credit}
         write_whole(draft / MANIFEST, json.dumps(manifest, indent=1))
         write_whole(draft / "LICENCE.txt", _notice(licence, credit))
@@ -99,35 +90,34 @@ def pack(folder: Path | None, box: Path | None, out: Path, licence: str, credit:
     return counts
 
 
-def _copy_trees(folder: Path, draft: Path, counts: Counter[str]) -> None:
-    """All the photos of a tree that is known, and of any other the ones that can be trained on."""
-    stored = {folder / entry.name: entry.own for entry in sound_labels(folder)}
-    trees = defaultdict[Path, dict[Path, PhotoLabels | None]](dict)
-    for photo in photos_in(folder):
-        labels = stored.get(photo)
-        trees[photo.parent][photo] = labels if labels and labels.trainable else None
-    for tree, photos in trees.items():
+def _copy_trees(folder: Path, draft: Path) -> Counter[str]:
+    """Copy all the photos of each tree that is known, and of any other those that can be trained on."""
+    labels = with_possible_supports(
+        {photo: one for photo, one in valid_labels(folder).items() if one.trainable}
+    )
+    counts = Counter(labelled_photos=len(labels), left_out=len(photos_in(folder)))
+    for tree, photos in groupby(photos_in(folder), lambda photo: photo.parent):
         try:
             truth = true_tree(tree)
         except TreeError as error:
             raise LabelError(f"{tree / TRUTH}: {error}") from None
-        if not (wanted := {photo: labels for photo, labels in photos.items() if labels or truth}):
-            counts["left_out"] += len(photos)
+        if not (wanted := [photo for photo in photos if truth or photo in labels]):
             continue
-        counts.update(trees=1, true_trees=bool(truth), photos=len(wanted), left_out=len(photos) - len(wanted))
+        counts.update(trees=1, true_trees=int(bool(truth)), photos=len(wanted), left_out=-len(wanted))
         (copy := draft / f"tree-{counts['trees']:03}").mkdir(parents=True)
         if truth:
             write_whole(copy / TRUTH, dump_tree(truth))
-        kinds = kinds_of(label for labels in wanted.values() if labels for label in labels.labels)
-        for number, (photo, labels) in enumerate(wanted.items(), 1):
-            write_whole(
-                file := copy / f"photo-{number:02}.jpg", jpeg_of(load_photo(photo, str(photo)).pixels)
-            )
-            if labels:
-                counts["labelled_photos"] += 1
-                here = kinds | kinds_of(labels.labels)
-                held = [with_possible_supports(label, here) for label in labels.labels]
-                write_labels(file, labels.model_copy(update={"labels": held}))
+        for number, photo in enumerate(wanted, 1):
+            file = copy / f"photo-{number:02}.jpg"
+            write_whole(file, jpeg_of(load_photo(photo, str(photo)).pixels))
+            if photo in labels:
+                write_labels(file, labels[photo])
+    if not counts["trees"]:
+        raise LabelError(
+            f"{folder} has no confirmed photos, no checked games and no {TRUTH}. "
+            "See 'kunugi annotate' and 'kunugi dataset add'."
+        )
+    return counts
 
 
 def _notice(licence: str, credit: str) -> str:

@@ -7,9 +7,8 @@ import numpy as np
 from ...vision.detection.layout import KINDS
 from ...vision.inputs.images import load_photo
 from ..examples import Example, holders_of, simulated_examples
-from .check import sound_labels
+from .check import valid_labels
 from .contribution import opened, scanned_box
-from .matching import points_of
 from .sidecar import GameDoubts, LabelError, PhotoLabels
 from .truth import is_played, photo_sets, supports_by_end, true_tree
 
@@ -36,9 +35,9 @@ def find_examples(folder: Path, confirmed_only: bool = True) -> list[Example]:
         for example in simulated_examples(scene.parent)
     ]
     return simulated + [
-        example_of(folder / entry.name, entry.own)
-        for entry in sound_labels(folder)
-        if entry.own and (entry.own.trainable or not confirmed_only)
+        example_of(photo, labels)
+        for photo, labels in valid_labels(folder).items()
+        if labels.trainable or not confirmed_only
     ]
 
 
@@ -47,7 +46,7 @@ def example_of(photo: Path, stored: PhotoLabels) -> Example:
     height, width = load_photo(photo, str(photo)).pixels.shape[:2]
     labels, doubts = stored.labels, stored.game or GameDoubts()
     boxes = np.reshape([label.box for label in labels], (-1, 2, 2))
-    points = np.reshape([points_of(label) for label in labels], (-1, 3, 2))
+    points = np.reshape([label.xy for label in labels], (-1, 3, 2))
     points[:, 0] = np.where(np.isnan(points[:, 0]), boxes.mean(axis=1), points[:, 0])
     seen, supports = np.zeros((len(labels), 3), bool), {}
     for label, shows in zip(labels, seen, strict=True):

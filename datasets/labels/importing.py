@@ -1,210 +1,136 @@
-"""Labels from other tools, onto the user's photos. Nothing is written until all of them can be."""
+"""Import labels from other tools onto the user's photos. Nothing is written until all of them can be."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from ...scoring.pieces import TRUNK
 from ...system.files import write_whole
 from ...vision.inputs.images import load_photo
 from ...vision.inputs.jpeg import jpeg_of
-from ...vision.inputs.photo import PhotoError
 from .backups import back_up
-from .check import listed, read_data_set, read_own
-from .formats import DataSet, Entry
-from .inheriting import Inheritance
-from .matching import SAME_PIECE, similarities
-from .orientation import is_on_its_side, rescaled, same_shape, stored_as, turned
-from .originals import Originals
+from .check import OWN_FORMAT, read_data_set, read_sidecars
+from .formats import DataSet, Entry, listed
+from .merging import merge
+from .orientation import upright_labels
+from .photo_lookup import PhotoLookup
 from .sidecar import (
-    MAX_LABELS,
     TRUTH,
-    Label,
     LabelError,
     PhotoLabels,
+    Photos,
     ids_in,
     label_file,
     read_labels,
+    spare_id,
     write_labels,
 )
-from .supports import kinds_of, support_problems, with_possible_supports
-
-Frame = Literal["upright", "stored"]  # what a tool drew on, where EXIF says to turn a photo
+from .supports import support_problems, with_possible_supports
+from .yolo import MODEL_LAYOUT
 
 
 @dataclass
 class Imported:
-    labels: dict[Path, PhotoLabels] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-    backup: Path | None = None
+    labels: Photos
+    warnings: list[str]
+    backup: Path | None  # where the labels that it replaced are, if any
 
 
 def import_labels(
-    source: Path, folder: Path, replace: bool = False, confirm: bool = True, frame: Frame | None = None
+    source: Path, folder: Path, replace: bool = False, confirm: bool = True, drawn_on: str | None = None
 ) -> Imported:
-    """Labels the photos in `folder`, and copies in those that it lacks. A `LabelError` has all problems."""
+    """Label the photos in `folder`, and copy in those that it lacks. A `LabelError` lists all problems."""
     data_set = read_data_set(source)
-    plan = _Plan(data_set, folder, replace, confirm, frame)
-    problems = list(data_set.problems)
+    if data_set.format == MODEL_LAYOUT:
+        raise LabelError(
+            f"{source} has the model's layout, which cannot be imported. Export the pieces' own."
+        )
+    lookup, imported, copies = PhotoLookup(folder, data_set), Photos(), {}
     for entry in data_set.entries:
         try:
-            plan.add(entry)
-        except (LabelError, PhotoError) as error:
+            photo = lookup.find(entry)
+            if entry.image and not photo.exists():
+                copies[photo] = entry.image
+            if entry.labelled and photo in imported:
+                raise ValueError(f"{photo} is labelled more than once. Export each photo once")
             if entry.labelled:
-                problems.append(str(error))
-    if problems or not plan.imported.labels:
-        lines = problems or [*data_set.warnings, f"{source} holds no labelled photos."]
-        raise LabelError("\n".join([*lines, "Nothing was imported."]))
-    plan.mend_supports()
-    return plan.carry_out()
-
-
-class _Plan:
-    def __init__(
-        self, data_set: DataSet, folder: Path, replace: bool, confirm: bool, frame: Frame | None
-    ) -> None:
-        self.data_set, self.folder = data_set, folder
-        self.replace, self.confirm, self.frame = replace, confirm, frame
-        self.originals = Originals(folder, data_set.entries)
-        self.imported = Imported(warnings=list(data_set.warnings))
-        self.stored = {folder / entry.name: entry.own for entry in read_own(folder).entries if entry.own}
-        self.copies: dict[Path, Path] = {}  # from the path of each new photo to its image
-        self.taken: dict[Path, set[str]] = {}  # the ids of each tree
-        self.guessed_boxes: list[str] = []
-
-    def add(self, entry: Entry) -> None:
-        photo, doubt = self.originals.find(entry)
-        if entry.image and not photo.exists():
-            self.copies[photo] = entry.image
-        if not entry.labelled:
-            return
-        if photo in self.imported.labels:
-            raise LabelError(f"{entry.source}: {photo} is labelled more than once. Export each photo once.")
-        if len(entry.labels) > MAX_LABELS:
-            raise LabelError(
-                f"{entry.source}: {entry.name} has more than {MAX_LABELS} labels, the limit for a photo"
-            )
-        earlier = read_labels(photo) or PhotoLabels(labels=[])
-        if (earlier.touched or earlier.game) and not self.replace:
-            raise LabelError(f"{photo} has labels that someone worked on. Pass --replace to overwrite them.")
-        self.imported.warnings += filter(None, [doubt])
-        labels = entry.own.model_copy() if entry.own else self._completed(entry, photo, earlier)
-        labels.confirmed &= self.confirm
-        self.imported.labels[photo] = labels
-
-    def _completed(self, entry: Entry, photo: Path, earlier: PhotoLabels) -> PhotoLabels:
-        labels = _upright(entry, entry.image or photo, earlier.labels, self.frame, self.data_set.upright)
-        # A spare id may equal one that a later annotation brings along: the last of the name has it.
-        named = {label.id: label for label in labels if label.id in entry.named}
-        if photo.parent not in self.taken:
-            brought = (one.named for one in self.data_set.entries if one.name.parent == entry.name.parent)
-            self.taken[photo.parent] = ids_in(self._tree(photo, self.stored)).union(*brought)
-        taken = self.taken[photo.parent]
-        if TRUNK not in named and not any(label.id == TRUNK for label in earlier.labels):
-            taken.discard(TRUNK)  # every photo of the tree has its own
-        try:
-            rest = Inheritance(
-                [label for label in earlier.labels if label.id not in named],
-                [label for label in labels if label is not named.get(label.id)],
-                self.data_set,
-                taken,
-            )
+                labels = _labels_for(photo, entry, data_set, replace, drawn_on)
+                imported[photo] = labels.replace(confirmed=labels.confirmed and confirm)
         except ValueError as error:
-            raise LabelError(f"{entry.source}: {error}.") from None
-        completed = iter(rest.labels)
-        labels = [label if label is named.get(label.id) else next(completed) for label in labels]
-        ids = {label.id for label in labels}
-        gone = [label.id for label in earlier.labels if label.id not in ids]
-        notes = rest.doubts + [f"no longer labels {listed(gone)}"] * bool(gone and earlier.touched)
-        self.imported.warnings += [f"{photo}: {note}." for note in notes]
-        self.guessed_boxes += [str(entry.name)] * bool(rest.guessed_boxes)
-        unfinished = (
-            not all(any(label.points) for label in labels)  # boxes teach nothing of where pieces attach
-            or (rest.new and not self.data_set.names_classes)
-            or (gone and earlier.touched and not labels)
-        )
-        return PhotoLabels(
-            confirmed=entry.confirmed and not unfinished,
-            labels=labels,
-            rejected=sorted({*earlier.rejected, *gone} - ids),
-            camera=earlier.camera,
-            game=earlier.game if not unfinished else None,
-        )
+            if entry.labelled:
+                data_set.problems.append(f"{entry.source}: {error}")
+    if data_set.problems or not imported:
+        lines = data_set.problems or [*data_set.warnings, f"{source} holds no labelled photos."]
+        raise LabelError("\n".join([*lines, "Nothing was imported."]))
+    stored = {folder / entry.name: entry.content for entry in read_sidecars(folder).entries}
+    imported = _with_supports_mended(_with_ids(imported, stored), stored, data_set.warnings)
+    changed = {photo: labels for photo, labels in imported.items() if labels != stored.get(photo)}
+    backup = _write(folder, changed, copies)
+    return Imported(imported, data_set.warnings, backup if changed.keys() & stored.keys() else None)
 
-    @staticmethod
-    def _tree(photo: Path, photos: dict[Path, PhotoLabels]) -> list[PhotoLabels]:
-        return [labels for other, labels in photos.items() if other.parent == photo.parent]
 
-    def mend_supports(self) -> None:
-        """Takes away the supports that the import has deleted, or has made into what cannot hold."""
-        everything = self.stored | self.imported.labels
-        trees = {photo.parent: photo for photo in self.imported.labels}
-        kinds = {
-            tree: kinds_of(label for labels in self._tree(photo, everything) for label in labels.labels)
-            for tree, photo in trees.items()
-        }
-        for photo, labels in everything.items():
-            if photo.parent not in trees:
-                continue
-            here = kinds[photo.parent] | kinds_of(labels.labels)
-            mended = [with_possible_supports(label, here) for label in labels.labels]
-            if lost := [label.id for label in mended if label not in labels.labels]:
-                self.imported.warnings.append(f"{photo}: set the supports of {listed(lost)} anew.")
-                self.imported.labels[photo] = labels = labels.model_copy(update={"labels": mended})
-            if photo in self.imported.labels:
-                for _, problem in support_problems(mended, here):
-                    self.imported.warnings.append(f"{photo}: {problem}.")
-                    labels.confirmed = False
+def _labels_for(
+    photo: Path, entry: Entry, data_set: DataSet, replace: bool, drawn_on: str | None
+) -> PhotoLabels:
+    """Turn an entry's labels upright and merge them with the photo's. Raises `ValueError`."""
+    stored = read_labels(photo)
+    if stored and (stored.touched or stored.game) and not replace:
+        raise ValueError(f"{photo} has labels that someone worked on. Pass --replace to overwrite them")
+    if data_set.format == OWN_FORMAT:
+        return entry.content
+    earlier = stored or entry.exported or PhotoLabels(labels=[])
+    drawn_on = drawn_on or ("upright" if data_set.upright else None)
+    labels = upright_labels(entry, entry.image or photo, earlier.labels, drawn_on)
+    merged, warnings = merge(earlier, entry.content.replace(labels=labels), data_set)
+    data_set.warnings += [f"{photo}: {warning}." for warning in warnings]
+    return merged
 
-    def carry_out(self) -> Imported:
-        imported = self.imported
-        if self.guessed_boxes:
-            imported.warnings.append(
-                f"Estimated the boxes of new pieces that came as points alone: {listed(self.guessed_boxes)}."
+
+def _with_ids(imported: Photos, stored: Photos) -> Photos:
+    """Give each new piece an id that its tree does not use. A photo's first trunk is the tree's."""
+    taken, named = defaultdict[Path, set[str]](set), {}
+    for photo, content in (*stored.items(), *imported.items()):
+        taken[photo.parent] |= ids_in([content])
+    for photo, content in imported.items():
+        labels, ids = [], {label.id for label in content.labels}
+        for label in content.labels:
+            is_the_trunk = label.kind == TRUNK and TRUNK not in ids
+            ids.add(
+                name := label.id or (TRUNK if is_the_trunk else spare_id(label.kind, taken[photo.parent]))
             )
-        changed = [photo for photo, labels in imported.labels.items() if labels != self.stored.get(photo)]
-        imported.backup = back_up(self.folder, map(label_file, changed))
-        for photo, image in self.copies.items():
-            photo.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(photo, jpeg_of(load_photo(image).pixels))
-            if (truth := image.with_name(TRUTH)).is_file() and not photo.with_name(TRUTH).exists():
-                write_whole(photo.with_name(TRUTH), truth.read_bytes())
-        for photo in changed:
-            write_labels(photo, imported.labels[photo])
-        return imported
-
-
-def _upright(
-    entry: Entry, image: Path, earlier: Sequence[Label], frame: Frame | None, known_upright: bool
-) -> list[Label]:
-    """The labels on the upright photo. The stated size, the earlier labels or the user say how they came."""
-    orientation, size = stored_as(image)
-    upright: list[Label] | None = entry.labels
-    on_its_side = entry.size is not None and is_on_its_side(image, entry.size)
-    if entry.size and on_its_side:
-        upright = rescaled(entry.labels, entry.size)
-    elif entry.size and not same_shape(entry.size, size[::-1] if orientation > 4 else size):
-        width, height = load_photo(image, str(image)).size
-        raise LabelError(
-            f"{entry.source}: the size given for {entry.name} does not fit the image ({width} x {height})"
+            labels.append(label.replace(id=name))
+        named[photo] = content.replace(
+            labels=labels, rejected=[one for one in content.rejected if one not in ids]
         )
-    if orientation == 1 or not entry.labels:
-        return entry.labels
-    stored = turned(entry.labels, orientation)
-    if upright is None or frame == "stored":
-        return stored
-    if frame or known_upright:
-        return upright
-    as_upright, as_stored = (
-        (similarities(earlier, labels).max(axis=0, initial=0) >= SAME_PIECE).sum()
-        for labels in (upright, stored)
-    )
-    if as_stored > 2 * as_upright:
-        return stored
-    if as_upright > 2 * as_stored or not on_its_side:
-        return upright
-    raise LabelError(
-        f"{entry.source}: {entry.name} is stored on its side, and its labels may or may not be turned with "
-        "it. Pass --drawn-on upright if the tool showed it upright, as browsers do, or --drawn-on stored."
-    )
+    return named
+
+
+def _with_supports_mended(imported: Photos, stored: Photos, warnings: list[str]) -> Photos:
+    """Drop the supports that the import has deleted or made impossible, in all photos of its trees."""
+    trees = {photo.parent for photo in imported}
+    before = imported | {photo: one for photo, one in (stored | imported).items() if photo.parent in trees}
+    mended = with_possible_supports(before)
+    for photo, content in mended.items():
+        if lost := [label.id for label in content.labels if label not in before[photo].labels]:
+            warnings.append(f"{photo}: set the supports of {listed(lost)} anew.")
+    changed = {photo: one for photo, one in mended.items() if photo in imported or one != before[photo]}
+    for photo, _, problem in support_problems(mended):
+        if photo in changed:
+            warnings.append(f"{photo}: {problem}.")
+            changed[photo] = changed[photo].replace(confirmed=False)
+    return changed
+
+
+def _write(folder: Path, labels: Photos, copies: dict[Path, Path]) -> Path:
+    """Back up what will change, then copy the new photos with their true trees, and write the labels."""
+    truths = {photo.with_name(TRUTH): image.with_name(TRUTH) for photo, image in copies.items()}
+    truths = {copy: truth for copy, truth in truths.items() if truth.is_file() and not copy.exists()}
+    backup = back_up(folder, [*copies, *truths, *map(label_file, labels)])
+    for photo, image in copies.items():
+        photo.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(photo, jpeg_of(load_photo(image).pixels))
+    for photo, content in labels.items():
+        write_labels(photo, content)
+    for copy, truth in truths.items():
+        write_whole(copy, truth.read_bytes())
+    return backup

@@ -1,35 +1,31 @@
-"""Which label in one list is which piece of another, judged by where they lie in the same photo."""
+"""Match two lists of labels of one photo by where they lie."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from ...scoring.pieces import NEST, SHIMENAWA, TRUNK
+from ...vision.detection.prediction import Array
 from .sidecar import Label
-
-Array = NDArray[np.float64]
 
 SAME_PIECE = 0.45  # the similarity from which two labels are of one piece
 SAME_PLACE = 0.9  # that from which they are, though their kinds differ
 UNORDERED = (NEST, SHIMENAWA)  # either end may come first
 
 
-def points_of(label: Label) -> Array:
-    """(3, 2), with NaN for a point that is not in the photo."""
-    return np.array([point[:2] if point else (np.nan, np.nan) for point in label.points])
+def end_orders(label: Label) -> list[list[int]]:
+    """List the orders in which this piece's three points may have been drawn."""
+    return [[0, 1, 2], [0, 2, 1]] if label.kind in UNORDERED else [[0, 1, 2]]
 
 
 def similarities(earlier: Sequence[Label], later: Sequence[Label]) -> Array:
-    """(earlier, later), from 0 to 1. Boxes or points may agree, since some tools keep only one of the two."""
-    return np.reshape(
-        [[_similarity(old, new) for new in later] for old in earlier], (len(earlier), len(later))
-    )
+    """Return (earlier, later), from 0 to 1: the boxes' IoU, or the nearness of the points if that is more."""
+    return np.reshape([_similarity(old, new) for old in earlier for new in later], (len(earlier), len(later)))
 
 
 def matches(similarity: Array) -> dict[int, int]:
-    """From each column to its row in the best assignment, where the two are alike enough."""
+    """Map each column to its row in the best assignment, where the two are alike enough."""
     alike = similarity >= SAME_PIECE
     rows, columns = linear_sum_assignment(similarity**2 * alike, maximize=True)
     return {int(column): int(row) for row, column in zip(rows, columns, strict=True) if alike[row, column]}
@@ -42,8 +38,8 @@ def _similarity(old: Label, new: Label) -> float:
         return 0.0
     areas = (right - left) * (bottom - top) + (other[2] - other[0]) * (other[3] - other[1])
     best = across * down / (areas - across * down)
-    for order in ([0, 1, 2], [0, 2, 1])[: 1 + (old.kind in UNORDERED)]:
-        gaps = np.linalg.norm(points_of(old) - points_of(new)[order], axis=1)
+    for order in end_orders(old):
+        gaps = np.linalg.norm(old.xy - new.xy[order], axis=1)
         if not np.isnan(gaps).all():
             best = max(best, 1 - 2 * float(np.nanmean(gaps) / np.hypot(right - left, bottom - top)))
     # A piece of the same kind that lies about there comes first.

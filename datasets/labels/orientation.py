@@ -1,4 +1,4 @@
-"""Labels from tools that ignore a photo's EXIF rotation, or state its size as if they did."""
+"""Turn labels upright that come from a tool which ignores a photo's EXIF orientation."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,14 +6,59 @@ from pathlib import Path
 
 from PIL import ExifTags, Image
 
-from .formats import SLACK
+from ...vision.inputs.images import load_photo
+from .formats import TOLERANCE, Entry
+from .matching import SAME_PIECE, similarities
 from .sidecar import Label
 
 Size = tuple[float, float]
 
 
-def stored_as(image: Path) -> tuple[int, Size]:
-    """A photo's EXIF orientation, and its size before it is turned. One that cannot be read has neither."""
+def upright_labels(entry: Entry, image: Path, earlier: Sequence[Label], drawn_on: str | None) -> list[Label]:
+    """Return an entry's labels as they lie on the upright photo. Raises `ValueError` if that is unclear.
+
+    They were drawn on the "upright" photo or on its "stored" pixels. Where `drawn_on` does not say which,
+    the stated size or the `earlier` labels decide.
+    """
+    (orientation, size), labels = _orientation_and_size(image), entry.content.labels
+    ratio = entry.size[0] / entry.size[1] if entry.size and is_on_its_side(image, entry.size) else 1
+    if entry.size and ratio == 1 and not _same_shape(entry.size, size[::-1] if orientation > 4 else size):
+        width, height = load_photo(image, str(image)).size
+        raise ValueError(f"the size given for {entry.name} does not fit the image ({width} x {height})")
+    if orientation == 1 or not labels:
+        return labels
+
+    def turn(x: float, y: float) -> Size:
+        x, y = (y, x) if orientation > 4 else (x, y)
+        return 1 - x if orientation in (2, 3, 6, 7) else x, 1 - y if orientation in (3, 4, 7, 8) else y
+
+    stored = [_moved(label, turn) for label in labels]
+    if drawn_on == "stored" or any(
+        max(one.box[2] * ratio, one.box[3] / ratio) > 1 + TOLERANCE for one in labels
+    ):
+        return stored
+    # Labels that were drawn upright may have been divided by the stored size.
+    upright = [_moved(label, lambda x, y: (x * ratio, y / ratio)) for label in labels]
+    as_upright, as_stored = (
+        (similarities(earlier, some).max(axis=0, initial=0) >= SAME_PIECE).sum() for some in (upright, stored)
+    )
+    if not drawn_on and as_stored > 2 * as_upright:
+        return stored
+    if drawn_on or as_upright > 2 * as_stored or ratio == 1:
+        return upright
+    raise ValueError(
+        f"{entry.name} is stored on its side, and its labels may or may not be turned with it. "
+        "Pass --drawn-on upright if the tool showed it upright, as browsers do, or --drawn-on stored"
+    )
+
+
+def is_on_its_side(image: Path, stated: Size) -> bool:
+    """Whether a stated size is that of the stored pixels, where the upright photo has the other shape."""
+    orientation, size = _orientation_and_size(image)
+    return orientation > 4 and _same_shape(stated, size) and not _same_shape(stated, size[::-1])
+
+
+def _orientation_and_size(image: Path) -> tuple[int, Size]:
     try:
         with Image.open(image) as file:
             orientation = file.getexif().get(ExifTags.Base.Orientation, 1)
@@ -22,32 +67,8 @@ def stored_as(image: Path) -> tuple[int, Size]:
         return 1, (1, 1)
 
 
-def same_shape(one: Size, other: Size) -> bool:
+def _same_shape(one: Size, other: Size) -> bool:
     return math.isclose(one[0] / one[1], other[0] / other[1], rel_tol=0.02)
-
-
-def is_on_its_side(image: Path, stated: Size) -> bool:
-    """Whether a stated size is that of the stored pixels, where the upright photo has the other shape."""
-    orientation, size = stored_as(image)
-    return orientation > 4 and same_shape(stated, size) and not same_shape(stated, size[::-1])
-
-
-def turned(labels: Sequence[Label], orientation: int) -> list[Label]:
-    """Labels that were drawn on the stored pixels, as they lie on the upright photo."""
-
-    def turn(x: float, y: float) -> Size:
-        x, y = (y, x) if orientation > 4 else (x, y)
-        return 1 - x if orientation in (2, 3, 6, 7) else x, 1 - y if orientation in (3, 4, 7, 8) else y
-
-    return [_moved(label, turn) for label in labels]
-
-
-def rescaled(labels: Sequence[Label], stated: Size) -> list[Label] | None:
-    """Labels that were drawn upright, but divided by the stored size. None if they do not fit upright."""
-    ratio = stated[0] / stated[1]
-    if any(label.box[2] * ratio > 1 + SLACK or label.box[3] / ratio > 1 + SLACK for label in labels):
-        return None
-    return [_moved(label, lambda x, y: (x * ratio, y / ratio)) for label in labels]
 
 
 def _moved(label: Label, move: Callable[[float, float], Size]) -> Label:
@@ -56,4 +77,4 @@ def _moved(label: Label, move: Callable[[float, float], Size]) -> Label:
 
     xs, ys = zip(place(*label.box[:2]), place(*label.box[2:]), strict=True)
     points = tuple(point and (*place(*point[:2]), point[2]) for point in label.points)
-    return label.model_copy(update={"box": (min(xs), min(ys), max(xs), max(ys)), "points": points})
+    return label.replace(box=(min(xs), min(ys), max(xs), max(ys)), points=points)

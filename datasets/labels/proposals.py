@@ -1,4 +1,4 @@
-"""Labels that the model proposes, from a reading of a tree's photos or from one photo alone."""
+"""Propose labels from a reading of a tree's photos or from one photo alone."""
 
 import hashlib
 from collections import defaultdict
@@ -14,7 +14,7 @@ from .sidecar import Camera, Label, PhotoLabels, ids_in, label_of, spare_id
 
 
 def labels_of_view(view: View, reading: Reading, also: Collection[str] = ()) -> PhotoLabels:
-    """The tree's pieces in one photo, and `also` some that the reading doubts and leaves out."""
+    """Label the tree's pieces in one photo, and `also` some that the reading doubts and leaves out."""
     supports = dict.fromkeys([TRUNK, *also], tuple[str, ...]()) | {
         one.id: one.on for one in reading.tree.pieces
     }
@@ -25,7 +25,7 @@ def labels_of_view(view: View, reading: Reading, also: Collection[str] = ()) -> 
 
 
 def labels_of_marks(marks: Sequence[Mark], taken: set[str]) -> list[Label]:
-    """Detections that were not matched across photos, under ids that are not `taken`. There is one trunk."""
+    """Label one photo's detections, under ids that are not `taken`. Only the surest trunk is kept."""
     surest = sorted(marks, key=lambda mark: -mark.confidence)
     trunks = [label_of(TRUNK, mark) for mark in surest if mark.kind == TRUNK]
     others = [label_of(spare_id(mark.kind, taken), mark) for mark in surest if mark.kind != TRUNK]
@@ -33,7 +33,7 @@ def labels_of_marks(marks: Sequence[Mark], taken: set[str]) -> list[Label]:
 
 
 def earlier_names(stored: Mapping[Path, PhotoLabels], proposed: Mapping[Path, PhotoLabels]) -> dict[str, str]:
-    """For each id of a new reading, the name that the tree's labels have for that piece, or a spare one."""
+    """Map each id of a new reading to the id that the tree's labels have for that piece, or a spare one."""
     alike = defaultdict[tuple[str, str], list[float]](list)
     for photo in stored.keys() & proposed.keys():
         old, new = stored[photo].labels, proposed[photo].labels
@@ -54,11 +54,10 @@ def renamed(labels: PhotoLabels, names: Mapping[str, str]) -> PhotoLabels:
     def swap(ids: Sequence[str]) -> list[str]:
         return [names.get(name, name) for name in ids]
 
-    game = labels.game and labels.game.model_copy(
-        update={"pieces": swap(labels.game.pieces), "supports": swap(labels.game.supports)}
+    game = labels.game and labels.game.replace(
+        pieces=swap(labels.game.pieces), supports=swap(labels.game.supports)
     )
     new = [
-        label.model_copy(update={"id": names.get(label.id, label.id), "on": tuple(swap(label.on))})
-        for label in labels.labels
+        label.replace(id=names.get(label.id, label.id), on=tuple(swap(label.on))) for label in labels.labels
     ]
-    return labels.model_copy(update={"labels": new, "game": game})
+    return labels.replace(labels=new, game=game)

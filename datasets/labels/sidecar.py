@@ -1,14 +1,16 @@
-"""Labels on a user's photos: one small file beside each photo, which is itself never changed."""
+"""The model of a labelled piece and of a labelled photo, and the sidecar file that stores it."""
 
 import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar, cast, get_args
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ...system.files import write_whole
+from ...vision.detection.prediction import Array
 from ...vision.inputs.paths import PHOTO_SUFFIXES, is_litter, name_order
 from ...vision.reading import Mark
 
@@ -21,18 +23,24 @@ TRUTH = "truth.json"  # the tree that a folder's photos show
 Fraction = Annotated[float, Field(ge=0, le=1)]
 PieceId = Annotated[str, Field(min_length=1, max_length=100)]
 Row = tuple[float, float, float, float]
-# x, y, and COCO's flag: 1 hidden behind something, 2 in plain view
-Keypoint = tuple[Fraction, Fraction, Literal[1, 2]]
+Content = TypeVar("Content", bound=BaseModel)
+Keypoint = tuple[Fraction, Fraction, Literal[1, 2]]  # x, y, and COCO's flag: 1 hidden, 2 in view
 
 
 class LabelError(ValueError):
     """Labels that cannot be read or written. The message names the file and the cause."""
 
 
-class Label(BaseModel):
-    """One piece in one photo, in fractions of the upright photo. Its id holds across a tree's photos."""
-
+class _Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def replace(self, **changes: Any) -> Self:
+        """Return a copy with these fields changed. They are not validated."""
+        return self.model_copy(update=changes)
+
+
+class Label(_Model):
+    """One piece in one photo, in fractions of the upright photo. Its id holds across a tree's photos."""
 
     id: PieceId
     kind: Kind
@@ -42,6 +50,11 @@ class Label(BaseModel):
     source: Literal["model", "user", "import"] = "model"
     confidence: Fraction = 1.0
 
+    @property
+    def xy(self) -> Array:
+        """(3, 2): the points' coordinates, with NaN for one that is not in the photo."""
+        return np.array([point[:2] if point else (np.nan, np.nan) for point in self.points])
+
     @model_validator(mode="after")
     def _has_area(self) -> Self:
         left, top, right, bottom = self.box
@@ -50,14 +63,14 @@ class Label(BaseModel):
         return self
 
 
-class Camera(BaseModel):
-    """How a place in 3D falls on a photo. Cameras with the same `frame` come from one reading."""
+class Camera(_Model):
+    """The projection from 3D to a photo. Cameras with the same `frame` come from one reading."""
 
     frame: str
     projection: tuple[Row, Row, Row]
 
 
-class GameDoubts(BaseModel):
+class GameDoubts(_Model):
     """What the players left open in the game that a photo's labels come from. Training leaves it out."""
 
     pieces: list[PieceId] = []  # which may not be there
@@ -65,17 +78,15 @@ class GameDoubts(BaseModel):
     unplaced: list[Kind] = []  # the tree has more of these than the photos have labels
 
 
-class PhotoLabels(BaseModel):
-    """A label file. `confirmed` says that a person found the photo's labels right and complete."""
-
-    model_config = ConfigDict(extra="forbid")
+class PhotoLabels(_Model):
+    """A labelled photo. `confirmed` says that a person found its labels right and complete."""
 
     format: Literal[1] = 1
     confirmed: bool = False
     labels: list[Label] = Field(max_length=MAX_LABELS)
     rejected: list[PieceId] = []  # pieces deleted from this photo, which are not proposed in it again
     camera: Camera | None = None
-    game: GameDoubts | None = None  # set where the labels come from a game that was checked
+    game: GameDoubts | None = None  # set where the labels come from a game
 
     @property
     def touched(self) -> bool:
@@ -87,55 +98,51 @@ class PhotoLabels(BaseModel):
         return self.confirmed or self.game is not None
 
     def checked(self, label: Label) -> bool:
-        """Whether a person stands behind one of these labels."""
+        """Whether a person has checked one of these labels."""
         return self.confirmed or label.source != "model"
 
     @model_validator(mode="after")
     def _ids_differ(self) -> Self:
-        counts = Counter(label.id for label in self.labels)
-        if repeated := [name for name, count in counts.items() if count > 1]:
-            raise ValueError(f"more than one label has the id {repeated[0]!r}")
+        for name, count in Counter(label.id for label in self.labels).items():
+            if count > 1:
+                raise ValueError(f"more than one label has the id {name!r}")
         return self
 
 
+Photos = dict[Path, PhotoLabels]  # the photos in one folder show one tree
+
+
 def label_of(piece: str, mark: Mark, on: tuple[str, ...] = ()) -> Label | None:
-    """The model's mark as a label, cut to the photo. None when nothing of it is left."""
-    left, top, right, bottom = (round(min(max(edge, 0), 1), 5) for edge in mark.box)
+    """Convert the model's mark to a label, clipped to the photo. Return None if it lies outside."""
+    left, top, right, bottom = box = np.clip(mark.box, 0, 1).round(5).tolist()
     if not (left < right and top < bottom):
         return None
-    points = [
+    points: Any = [
         (round(x, 5), round(y, 5), 2) if 0 <= x <= 1 and 0 <= y <= 1 else None
         for x, y in (mark.centre, *mark.ends)
     ]
-    return Label.model_validate(
-        {
-            "id": piece,
-            "kind": mark.kind,
-            "box": (left, top, right, bottom),
-            "points": points,
-            "on": on,
-            "confidence": round(min(max(mark.confidence, 0), 1), 3),
-        }
-    )
+    confidence = round(min(max(mark.confidence, 0), 1), 3)
+    return Label(id=piece, kind=cast(Kind, mark.kind), box=box, points=points, on=on, confidence=confidence)
+
+
+def ids_in(photos: Iterable[PhotoLabels]) -> set[str]:
+    """Return the ids that a tree's photos use or have used."""
+    return {name for photo in photos for name in (*photo.rejected, *(label.id for label in photo.labels))}
 
 
 def spare_id(kind: str, taken: set[str]) -> str:
-    """An id for one more piece of `kind`, which is added to `taken`."""
+    """Return an id for one more piece of `kind`, and add it to `taken`."""
     number = max(1, len(taken) - MAX_LABELS)  # a folder of thousands of photos is not searched from 1
-    name = "trunk" if kind == "trunk" else f"{kind}{number}"
-    while name in taken or f"{kind}-{number}" in taken:  # people would say both alike
+    while f"{kind}{number}" in taken or f"{kind}-{number}" in taken:  # people would say both alike
         number += 1
-        name = f"{kind}{number}"
-    taken.add(name)
-    return name
+    taken.add(f"{kind}{number}")
+    return f"{kind}{number}"
 
 
-def label_file(photo: Path) -> Path:
-    return photo.with_name(photo.name + SUFFIX)
-
-
-def problems_of(error: ValidationError) -> list[str]:
-    """Each fault as `labels[2].box[0]: what is wrong`."""
+def problems_of(error: ValueError) -> list[str]:
+    """Word each of Pydantic's faults as `labels[2].box[0]: what is wrong`. Another error is one line."""
+    if not isinstance(error, ValidationError):
+        return [str(error)]
     lines = []
     for fault in error.errors():
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
@@ -146,17 +153,31 @@ def problems_of(error: ValidationError) -> list[str]:
     return lines
 
 
-def read_labels(photo: Path) -> PhotoLabels | None:
-    """The labels of `photo`, or None when it has none yet."""
-    file = label_file(photo)
+def read_text(file: Path) -> str:
+    """Read UTF-8, with or without a byte-order mark. Raises `LabelError`."""
     try:
-        return PhotoLabels.model_validate_json(file.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        return None
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise LabelError(f"{file}: not UTF-8 text. Save it with the UTF-8 encoding.") from None
+    except OSError as error:
+        raise LabelError(f"{file}: cannot be read ({error.strerror}).") from None
+
+
+def read_json(file: Path, model: type[Content]) -> Content:
+    """Read a JSON file into a Pydantic model. A `LabelError` has a line for each fault."""
+    try:
+        return model.model_validate_json(read_text(file))
     except ValidationError as error:
-        raise LabelError("\n".join(f"{file}: {line}" for line in problems_of(error))) from error
-    except (OSError, UnicodeError) as error:
-        raise LabelError(f"{file}: cannot be read as UTF-8 text ({error})") from error
+        raise LabelError("\n".join(f"{file}: {line}" for line in problems_of(error))) from None
+
+
+def label_file(photo: Path) -> Path:
+    return photo.with_name(photo.name + SUFFIX)
+
+
+def read_labels(photo: Path) -> PhotoLabels | None:
+    """Return the labels of `photo`, or None when it has none yet. Raises `LabelError`."""
+    return read_json(label_file(photo), PhotoLabels) if os.path.lexists(label_file(photo)) else None
 
 
 def write_labels(photo: Path, labels: PhotoLabels) -> None:
@@ -164,7 +185,7 @@ def write_labels(photo: Path, labels: PhotoLabels) -> None:
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """All files under `folder`, in order, without the litter of operating systems."""
+    """List all files under `folder` in order, without those that operating systems leave behind."""
     files: list[Path] = []
     for root, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not is_litter(Path(name))]
@@ -173,29 +194,19 @@ def visible_files(folder: Path) -> list[Path]:
 
 
 def photos_in(folder: Path) -> list[Path]:
-    """The photos under `folder`, without the pictures of a scanned box."""
+    """List the photos under `folder`, without the pictures of a scanned box."""
     files = visible_files(folder)
     boxes = {file.parent for file in files if file.name == "box.json"} - {folder}
-    return [
-        file for file in files if file.suffix.lower() in PHOTO_SUFFIXES and boxes.isdisjoint(file.parents)
-    ]
+    return [one for one in files if one.suffix.lower() in PHOTO_SUFFIXES and boxes.isdisjoint(one.parents)]
 
 
 def photos_with_labels(folder: Path) -> list[Path]:
-    """The photo of each label file under `folder`, whether or not it is still there."""
-    return [
-        file.with_name(file.name.removesuffix(SUFFIX))
-        for file in visible_files(folder)
-        if file.name.endswith(SUFFIX)
-    ]
+    """List the photo of each label file under `folder`, whether or not it is still there."""
+    files = (file for file in visible_files(folder) if file.name.endswith(SUFFIX))
+    return [file.with_name(file.name.removesuffix(SUFFIX)) for file in files]
 
 
-def labels_of_tree(folder: Path) -> dict[Path, PhotoLabels]:
-    """The labels of the photos that lie directly in `folder`, and so show one tree. Raises `LabelError`."""
+def labels_of_tree(folder: Path) -> Photos:
+    """Read the labels of the photos that lie directly in `folder`. Raises `LabelError`."""
     photos = (photo for photo in photos_with_labels(folder) if photo.parent == folder)
     return {photo: labels for photo in photos if (labels := read_labels(photo))}
-
-
-def ids_in(photos: Iterable[PhotoLabels]) -> set[str]:
-    """The ids that a tree's photos use or have used."""
-    return {name for photo in photos for name in (*photo.rejected, *(label.id for label in photo.labels))}

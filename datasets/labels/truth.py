@@ -8,9 +8,8 @@ import numpy as np
 
 from ...scoring import Piece, Tree, TreeError, load_tree
 from ...scoring.pieces import SHIMENAWA, TRUNK
-from .carrying import NotPlaced, cameras_with, place_of
-from .matching import points_of
-from .sidecar import TRUTH, Label, PhotoLabels, labels_of_tree, photos_in, visible_files
+from .sidecar import TRUTH, Label, PhotoLabels, Photos, labels_of_tree, photos_in, visible_files
+from .triangulation import NotPlaced, shared_cameras, triangulate
 
 CLEARLY_NEARER = 0.5  # the ends of a shimenawa change supports where that leaves this share of the gaps
 
@@ -54,17 +53,17 @@ def is_played(folder: Path) -> bool:
 
 def supports_by_end(label: Label, labels: PhotoLabels) -> tuple[str, ...]:
     """A label's supports, the first end's first. People name a shimenawa's two in any order."""
-    holders = [points_of(other) for name in label.on for other in labels.labels if other.id == name]
+    holders = [other.xy for name in label.on for other in labels.labels if other.id == name]
     if label.kind != SHIMENAWA or len(holders) != 2:
         return label.on
     # Points along each holder: from its first end through its centre to its second.
     shares = np.linspace(0, 1, 8)[:, None, None]
     spines = np.array([(shares * one[1:] + (1 - shares) * one[0]).reshape(-1, 2) for one in holders])
-    gaps = np.linalg.norm(points_of(label)[1:, None, None] - spines, axis=3).min(axis=2)
+    gaps = np.linalg.norm(label.xy[1:, None, None] - spines, axis=3).min(axis=2)
     return label.on[::-1] if gaps[::-1].trace() < CLEARLY_NEARER * gaps.trace() else label.on
 
 
-def _piece(name: str, labels: Mapping[Path, Label], tree: Mapping[Path, PhotoLabels]) -> Piece:
+def _piece(name: str, labels: Mapping[Path, Label], tree: Photos) -> Piece:
     """Where the photos disagree on a piece, most of them win."""
     kind = Counter(label.kind for label in labels.values()).most_common(1)[0][0]
     votes = Counter(frozenset(label.on) for label in labels.values() if label.kind == kind)
@@ -73,7 +72,7 @@ def _piece(name: str, labels: Mapping[Path, Label], tree: Mapping[Path, PhotoLab
     bearings = None
     if kind == SHIMENAWA and all(labels[photo].points):
         try:
-            x, y, _ = place_of({photo: labels[photo], **labels}, cameras_with(photo, tree))[1:].T
+            x, y, _ = triangulate({photo: labels[photo], **labels}, shared_cameras(photo, tree))[1:].T
             bearings = tuple((np.degrees(np.arctan2(y, x)) % 360).round(1))
         except NotPlaced:
             pass

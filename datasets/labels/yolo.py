@@ -1,55 +1,80 @@
-"""YOLO's text files, detect and pose. They hold kinds, boxes and points, but no ids or supports."""
+"""Read and write YOLO's text files, detect and pose. They hold kinds, boxes and points, and nothing else."""
 
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Literal
 
 import yaml
+from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
-from .formats import POINTS, SPLITS, DataSet, Entry, checked_label, point_order
-from .sidecar import KINDS, MAX_LABELS, Label, LabelError, photos_in, visible_files
+from ...vision.detection.layout import CLASSES, KEYPOINTS
+from .formats import POINTS, SPLITS, DataSet, Entry, parse_label, point_order
+from .sidecar import (
+    KINDS,
+    Label,
+    LabelError,
+    PhotoLabels,
+    photos_in,
+    problems_of,
+    read_json,
+    read_text,
+    visible_files,
+)
 
-LABEL_STUDIO_NOTES, CVAT_NAMES = "notes.json", "obj.names"
+MODEL_LAYOUT = "YOLO (model layout)"
+EXPORTED, LABEL_STUDIO_NOTES, CVAT_NAMES = "kunugi.json", "notes.json", "obj.names"
+CONFIG_SUFFIXES = (".yaml", ".yml")
 # A name a line: from Label Studio and labelImg, from CVAT, and from Roboflow.
 _CLASS_LISTS = re.compile(r"classes\.txt|.*\.names|_darknet\.labels", re.IGNORECASE)
 _OTHER_TEXTS = re.compile(rf"classes|readme.*|licen[cs]e|{'|'.join(SPLITS)}", re.IGNORECASE)
 
 
-@dataclass
-class _Names:
-    """What the numbers of a line mean."""
+class Config(BaseModel, coerce_numbers_to_str=True):
+    """What the numbers of a line mean, as `data.yaml` says it."""
 
-    classes: dict[int, str]
-    points: Mapping[int, Sequence[object]] = field(default_factory=dict)  # by class, where they are named
-    point_count: int = len(POINTS)
+    names: dict[int, str]
+    kpt_names: dict[int, list[str]] = {}  # by class
+    kpt_shape: list[int] = Field(default=[len(POINTS)], min_length=1)
 
+    @field_validator("names", "kpt_names", mode="before")
+    @classmethod
+    def _numbered(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, list) and value and "names" in info.data and not isinstance(value[0], list):
+            return dict.fromkeys(info.data["names"], value)  # one list of points for all the classes
+        return dict(enumerate(value)) if isinstance(value, list) else value or {}
 
-def write_yolo(out: Path, entries: Sequence[Entry], pose: bool) -> None:
-    """Writes the labels and `data.yaml` for images that lie in `out/images/SPLIT`."""
-    data: dict[str, object] = {"names": dict(enumerate(KINDS))}
-    if pose:
-        data |= {
-            "kpt_shape": [len(POINTS), 3],
-            "flip_idx": list(range(len(POINTS))),
-            "kpt_names": {number: list(POINTS) for number in range(len(KINDS))},
-        }
-    write_texts(out, entries, ["".join(_line(one, pose) for one in entry.labels) for entry in entries], data)
+    @property
+    def is_model_layout(self) -> bool:
+        return (tuple(self.names.values()), self.kpt_shape[0]) == (CLASSES, KEYPOINTS)
 
 
-def write_texts(out: Path, entries: Sequence[Entry], texts: Sequence[str], data: dict[str, object]) -> None:
-    for entry, text in zip(entries, texts, strict=True):
-        file = out / "labels" / entry.split / entry.name.with_suffix(".txt")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text, encoding="utf-8")
-    val = "val" if any(entry.split == "val" for entry in entries) else "train"
-    data = data | {"train": "images/train", "val": f"images/{val}"}
-    (out / "data.yaml").write_text(yaml.safe_dump(data, sort_keys=False), encoding="utf-8")
+class _Exported(BaseModel):
+    """The file in which our own export keeps what YOLO cannot say, by the path of each label file."""
+
+    format: Literal[1] = 1
+    photos: dict[str, PhotoLabels] = {}
 
 
-def _line(label: Label, pose: bool) -> str:
+class _Category(BaseModel, coerce_numbers_to_str=True):
+    id: int
+    name: str
+    keypoints: list[str] = []
+
+
+class _Notes(BaseModel):
+    categories: list[_Category]
+
+
+def piece_config(pose: bool) -> dict[str, object]:
+    """Return the `data.yaml` for the six kinds, less its splits."""
+    points = {number: list(POINTS) for number in range(len(KINDS))}
+    keypoints = {"kpt_shape": [len(POINTS), 3], "flip_idx": list(range(len(POINTS))), "kpt_names": points}
+    return {"names": dict(enumerate(KINDS)), **(keypoints if pose else {})}
+
+
+def piece_line(label: Label, pose: bool) -> str:
     left, top, right, bottom = label.box
     numbers = [KINDS.index(label.kind), (left + right) / 2, (top + bottom) / 2, right - left, bottom - top]
     if pose:
@@ -57,52 +82,69 @@ def _line(label: Label, pose: bool) -> str:
     return " ".join(f"{number:.8f}".rstrip("0").rstrip(".") for number in numbers) + "\n"
 
 
-def is_config(file: Path) -> bool:
-    return file.suffix.lower() in (".yaml", ".yml")
+def write_yolo(
+    out: Path, entries: Sequence[Entry], texts: Sequence[str], config: Mapping[str, object]
+) -> None:
+    """Write each entry's text, `data.yaml` and `kunugi.json`, for images that lie in `out/images/SPLIT`."""
+    exported = _Exported()
+    for entry, text in zip(entries, texts, strict=True):
+        file = out / "labels" / entry.split / entry.name.with_suffix(".txt")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, encoding="utf-8")
+        exported.photos[file.relative_to(out).as_posix()] = entry.content
+    val = "val" if any(entry.split == "val" for entry in entries) else "train"
+    config = {**config, "train": "images/train", "val": f"images/{val}"}
+    (out / "data.yaml").write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
+    (out / EXPORTED).write_text(exported.model_dump_json(), encoding="utf-8")
 
 
 def looks_like_yolo(root: Path) -> bool:
-    return any(is_config(file) or _is_label_file(file) for file in visible_files(root))
+    return any(file.suffix.lower() in CONFIG_SUFFIXES or _is_label_file(file) for file in visible_files(root))
 
 
-def read_yolo(root: Path, config: Path | None = None) -> DataSet:
-    """Pairs each image with the `.txt` of the same name, beside it or under `labels`."""
-    data_set, files = DataSet("YOLO"), visible_files(root)
-    from_label_studio = root / LABEL_STUDIO_NOTES in files
-    data_set.upright, data_set.tells_hidden = from_label_studio, not from_label_studio
-    if not (names := _config_names(config) if config else _names_in(root, files)):
-        names, data_set.names_classes = _Names(dict(enumerate(KINDS))), False
+def read_yolo(root: Path, config_file: Path | None = None) -> DataSet:
+    """Pair each image with the `.txt` of the same name, beside it or under `labels`. Raises `LabelError`."""
+    files = visible_files(root)
+    studio = root / LABEL_STUDIO_NOTES in files
+    data_set = DataSet("YOLO", marks_hidden=not studio, upright=studio)
+    if not (config := _read_config(config_file) if config_file else _find_config(root, files)):
+        config, data_set.names_classes = Config(names=dict(enumerate(KINDS))), False
         data_set.warnings.append(
             f"{root} has no data.yaml or classes.txt, so its classes are taken as {', '.join(KINDS)}, from 0."
         )
+    data_set.format = MODEL_LAYOUT if config.is_model_layout else "YOLO"
     # Label Studio lists its points' names in one order, and may write the points in another.
-    data_set.names_points = bool(names.points) and (not from_label_studio or any(map(is_config, files)))
+    has_yaml = any(file.suffix.lower() in CONFIG_SUFFIXES for file in files)
+    data_set.names_points = any(config.kpt_names.values()) and (has_yaml or not studio)
     # It writes an empty file for each photo that nobody has labelled, and so does CVAT in YOLO 1.1.
-    tells_empty = not from_label_studio and root / CVAT_NAMES not in files
+    marks_empty = not studio and root / CVAT_NAMES not in files
+    ours = read_json(root / EXPORTED, _Exported) if root / EXPORTED in files else _Exported()
+    exported = {_split_and_stem(Path(path))[1]: labels for path, labels in ours.photos.items()}
+    # A photo that our export does not list may be one of its unconfirmed ones, renamed.
+    unlisted = PhotoLabels(confirmed=all(labels.confirmed for labels in exported.values()), labels=[])
+    for image, text in _pairs(root, files, data_set.problems):
+        split, stem = _split_and_stem((source := text or image or root).relative_to(root))
+        labels = _read_lines(text, config, data_set) if text else []
+        name = stem.with_name(image.name if image else f"{stem.name}.jpg")
+        entry = Entry(name, image, source, exported.get(stem, unlisted).replace(labels=labels), split)
+        entry.labelled, entry.exported = bool(labels or (text and marks_empty)), exported.get(stem)
+        data_set.entries.append(entry)
+    return data_set
+
+
+def _pairs(root: Path, files: Sequence[Path], problems: list[str]) -> list[tuple[Path | None, Path | None]]:
+    """List each image with its label file. Either may be missing."""
     photos = photos_in(root)
     # Pictures beside an `images` folder are charts and previews.
     photos = [photo for photo in photos if "images" in photo.relative_to(root).parts] or photos
     found = defaultdict[str, tuple[list[Path], list[Path]]](lambda: ([], []))
     for side, some in enumerate((photos, filter(_is_label_file, files))):
         for file in some:
-            found["/".join([*_folders(file, root), file.stem]).casefold()][side].append(file)
+            found[str(_split_and_stem(file.relative_to(root))).casefold()][side].append(file)
     for images, texts in found.values():
         if texts and max(len(images), len({text.read_bytes() for text in texts})) > 1:
-            data_set.problems.append(
-                f"{', '.join(map(str, [*images, *texts]))} share one name. Keep one pair."
-            )
-        image, text = next(iter(images), None), next(iter(texts), None)
-        folders = _folders(first := [*images, *texts][0], root)
-        split = next((part for part in folders if part.casefold() in SPLITS), "")
-        name = PurePosixPath(
-            *(one for one in folders if one != split), first.name if image else f"{first.stem}.jpg"
-        )
-        entry = Entry(name, image, str(text or image), split, labelled=bool(text))
-        if text:
-            entry.labels = _read_lines(text, names, data_set)
-            entry.labelled = bool(entry.labels) or tells_empty
-        data_set.entries.append(entry)
-    return data_set
+            problems.append(f"{', '.join(map(str, [*images, *texts]))} share one name. Keep one pair.")
+    return [(next(iter(images), None), next(iter(texts), None)) for images, texts in found.values()]
 
 
 def _is_label_file(file: Path) -> bool:
@@ -112,114 +154,77 @@ def _is_label_file(file: Path) -> bool:
         return "labels" in file.parts[-4:-1] or not re.match(rb"\s*[A-Za-z]", text.read(80))
 
 
-def _folders(file: Path, root: Path) -> list[str]:
-    """The folders that an image and its label file share. CVAT's `obj_train_data` is the split `train`."""
-    parts = (re.sub(r"^obj_(.+)_data$", r"\1", part) for part in file.parent.relative_to(root).parts)
-    return [part for part in parts if part.casefold() not in ("images", "labels")]
+def _split_and_stem(path: Path) -> tuple[str, PurePosixPath]:
+    """Return what the paths of an image and its label file share. CVAT's `obj_train_data` is `train`."""
+    parts = (re.sub(r"^obj_(.+)_data$", r"\1", part) for part in path.parent.parts)
+    folders = [part for part in parts if part.casefold() not in ("images", "labels")]
+    if split := next((part for part in folders if part.casefold() in SPLITS), ""):
+        folders.remove(split)
+    return split, PurePosixPath(*folders, path.stem)
 
 
-def _names_in(root: Path, files: Sequence[Path]) -> _Names | None:
-    """The names that the data set gives. Raises `LabelError` where two of its files disagree."""
-    configs = [file for file in files if is_config(file) and file.parent == root]
-    found = {}
-    if configs:
-        config = min(configs, key=lambda file: file.stem != "data")
-        found[config] = _config_names(config)
-    notes = root / LABEL_STUDIO_NOTES
-    if notes in files:  # it has the numbers, which its classes.txt may not follow
-        found[notes] = _noted_names(notes)
+def _find_config(root: Path, files: Sequence[Path]) -> Config | None:
+    """Find the names that the data set gives. Raises `LabelError` where two of its files disagree."""
+    yamls = [file for file in files if file.suffix.lower() in CONFIG_SUFFIXES and file.parent == root]
+    found = {file: _read_config(file) for file in sorted(yamls, key=lambda file: file.stem != "data")[:1]}
+    if (notes := root / LABEL_STUDIO_NOTES) in files:  # it has the numbers, which classes.txt may not follow
+        categories = read_json(notes, _Notes).categories
+        points = {one.id: one.keypoints for one in categories}
+        found[notes] = Config(names={one.id: one.name for one in categories}, kpt_names=points)
     else:
         for file in (file for file in files if _CLASS_LISTS.fullmatch(file.name)):
-            found[file] = _Names(dict(enumerate(filter(None, map(str.strip, _text(file).splitlines())))))
-    if len({str(sorted(names.classes.items())).casefold() for names in found.values()}) > 1:
-        raise LabelError(
-            f"{' and '.join(map(str, found))} name the classes differently. Remove the wrong one."
-        )
+            names = filter(None, map(str.strip, read_text(file).splitlines()))
+            found[file] = Config(names=dict(enumerate(names)))
+    if len({str(sorted(config.names.items())).casefold() for config in found.values()}) > 1:
+        raise LabelError(f"{' and '.join(map(str, found))} name the classes differently. Remove one.")
     return next(iter(found.values()), None)
 
 
-def _config_names(config: Path) -> _Names:
-    data = _parsed(config)
+def _read_config(file: Path) -> Config:
+    text = read_text(file).expandtabs()
     try:
-        classes = {number: str(name) for number, name in _numbered(data["names"]).items()}
-        points = data.get("kpt_names") or {}
-        if isinstance(points, list) and not isinstance(points[0], list):
-            points = dict.fromkeys(classes, points)
-        count = int(data.get("kpt_shape", [len(POINTS)])[0])
-        return _Names(classes, {number: list(some) for number, some in _numbered(points).items()}, count)
-    except (LookupError, TypeError, ValueError):
-        raise LabelError(
-            f"{config} needs 'names', a list of the classes. Any 'kpt_names' and 'kpt_shape' are lists too."
-        ) from None
-
-
-def _noted_names(notes: Path) -> _Names:
-    data = _parsed(notes)
-    try:
-        categories = {int(category["id"]): category for category in data["categories"]}
-        points = {number: list(one["keypoints"]) for number, one in categories.items() if "keypoints" in one}
-        return _Names({number: str(category["name"]) for number, category in categories.items()}, points)
-    except (LookupError, TypeError, ValueError):
-        raise LabelError(f"{notes} needs 'categories', each with an 'id' and a 'name'.") from None
-
-
-def _numbered(items: Any) -> dict[int, Any]:
-    if not isinstance(items, dict | list):
-        raise TypeError
-    return {
-        int(number): item for number, item in (items.items() if isinstance(items, dict) else enumerate(items))
-    }
-
-
-def _parsed(file: Path) -> Any:
-    try:
-        return yaml.safe_load(_text(file).expandtabs())
+        return Config.model_validate(yaml.safe_load(text))
     except (yaml.YAMLError, RecursionError) as error:
-        raise LabelError(f"{file} is not valid {'YAML' if is_config(file) else 'JSON'}: {error}") from None
+        raise LabelError(f"{file} is not valid YAML: {error}") from None
+    except ValueError as error:
+        raise LabelError(f"{file} needs 'names', a list of the classes: {problems_of(error)[0]}") from None
 
 
-def _text(file: Path) -> str:
+def _read_lines(file: Path, config: Config, data_set: DataSet) -> list[Label]:
+    labels = []
     try:
-        return file.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise LabelError(f"{file}: not UTF-8 text. Save it with the UTF-8 encoding.") from None
-
-
-def _read_lines(file: Path, names: _Names, data_set: DataSet) -> list[Label]:
-    try:
-        lines = _text(file).splitlines()
+        for number, line in enumerate(read_text(file).splitlines(), 1):
+            try:
+                if (words := line.split()) and (label := _label(words, config)):
+                    labels.append(label)
+                    data_set.marks_hidden &= len(words) != 5 + 2 * config.kpt_shape[0]
+            except ValueError as error:
+                data_set.problems.append(f"{file}:{number}: {'; '.join(problems_of(error))}")
     except LabelError as error:
         data_set.problems.append(str(error))
-        return []
-    labels: list[Label] = []
-    taken: set[str] = set()
-    for number, line in enumerate(lines, 1):
-        if len(labels) > MAX_LABELS:
-            data_set.problems.append(f"{file}: more than {MAX_LABELS} labels, the limit for a photo")
-            return []
-        try:
-            if words := line.split():
-                labels.append(_label(words, names, taken))
-                data_set.tells_hidden &= len(words) != 5 + 2 * names.point_count
-        except ValueError as error:
-            data_set.problems.append(f"{file}:{number}: {error}")
     return labels
 
 
-def _label(words: list[str], names: _Names, taken: set[str]) -> Label:
+def _label(words: list[str], config: Config) -> Label | None:
+    """Parse one line. Return None for a class of the model's layout that is a point and no piece."""
     try:
-        number, *numbers = (float(word) for word in words)
+        number, *numbers = map(float, words)
     except ValueError:
         raise ValueError("a line holds only numbers, with decimal points and spaces between them") from None
-    if number not in names.classes:
+    if number not in config.names:
         raise ValueError(f"the class {words[0]} is not among the data set's names")
-    named, order = names.points.get(int(number)), []
-    if len(numbers) > 4:
-        if not named and names.point_count != len(POINTS):
+    kind, names = config.names[int(number)], config.kpt_names.get(int(number), [])
+    if config.is_model_layout:
+        if len(numbers) != 4 + 3 * KEYPOINTS:
             raise ValueError(
-                f"'kpt_shape' has {names.point_count} points, but a piece has {', '.join(POINTS)}"
+                f"{len(words)} numbers, but a line of the model's layout has {5 + 3 * KEYPOINTS}"
             )
-        order = point_order(named or POINTS)
+        if kind not in KINDS:
+            return None
+        numbers, names = numbers[: 4 + 3 * len(POINTS)], list(POINTS)
+    if len(numbers) > 4 and not names and config.kpt_shape[0] != len(POINTS):
+        raise ValueError(f"'kpt_shape' has {config.kpt_shape[0]} points, but a piece has {', '.join(POINTS)}")
+    order = point_order(names or POINTS) if len(numbers) > 4 else []
     if len(numbers) not in (4, 4 + 2 * len(order), 4 + 3 * len(order)):
         raise ValueError(f"{len(words)} numbers, but a box has 5, and a box with its three points 11 or 14")
     x, y, width, height, *rest = numbers
@@ -228,4 +233,4 @@ def _label(words: list[str], names: _Names, taken: set[str]) -> Label:
     # Without a visibility, a point that is not in the photo is written as 0 0.
     points = [[*point, 2 * any(point)][:3] for point in given]
     box = (x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-    return checked_label(names.classes[int(number)], box, zip(order, points, strict=True), taken)
+    return parse_label(kind, box, zip(order, points, strict=True))

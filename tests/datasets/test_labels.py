@@ -125,7 +125,8 @@ def test_a_contribution_holds_all_that_training_needs_and_nothing_private(oak, t
     box, out = FILES / "box-format-1", tmp_path / "gift.zip"
     arguments = ("dataset", "pack", tmp_path / "own", "--box", box, "--out", out, "--credit", "Zoë")
     assert run(*arguments).exit_code == 2
-    assert "Photos left out" in run(*arguments, "--license", "cc-by-4.0").stderr
+    outcome = run(*arguments, "--license", "cc-by-4.0")
+    assert ("2, 1 with a truth.json" in outcome.stdout, "Photos left out" in outcome.stderr) == (True, True)
     assert "exists" in run(*arguments, "--licence", "CC0-1.0").stderr
     assert "3 photos, 3 confirmed" in run("dataset", "check", out).stdout
     with opened(out) as folder:
@@ -140,6 +141,11 @@ def test_a_contribution_holds_all_that_training_needs_and_nothing_private(oak, t
     assert run("dataset", "import", out, "--out", tmp_path / "theirs").exit_code == 0
     assert read_labels(tmp_path / "theirs/trees/tree-001/photo-01.jpg") == read_labels(oak / "0.jpg")
     assert true_tree(tmp_path / "theirs/trees/tree-001") == true_tree(oak)
+
+
+def test_one_packed_tree_is_counted_as_a_number(oak, tmp_path):
+    outcome = run("dataset", "pack", oak, "--out", tmp_path / "one.zip", "--licence", "CC0-1.0")
+    assert "trees        1, 1 with a truth.json" in outcome.stdout
 
 
 @pytest.mark.parametrize(
@@ -164,6 +170,15 @@ def test_the_models_own_layout_is_exported(oak, tmp_path):
     rows = np.loadtxt(tmp_path / "out/labels/train/oak/0.txt")
     # 14 pieces; then 10 joints, a hook, a shimenawa's two ends, and the trunk's two.
     assert rows.shape == (14 + 15, 5 + 27)
+
+
+def test_the_models_own_layout_passes_the_check_and_is_not_imported(oak, tmp_path):
+    run("dataset", "export", oak.parent, "--out", out := tmp_path / "out", "--layout", "model")
+    report = json.loads(run("dataset", "check", out, "--json").stdout)
+    assert (report["problems"], report["warnings"], report["labels"]["leaf"]) == ([], [], 14)
+    assert "cannot be imported" in run("dataset", "import", out, "--out", tmp_path / "back").stderr
+    write(out / "labels/train/oak/0.txt", "6 .5 .5 .1 .1\n" + "13 .5 .5 .1 .1")
+    expect_problems(out, "0.txt:1: 5 numbers", "0.txt:2: the class 13")
 
 
 def test_exports_hold_the_numbers_that_other_tools_expect(tmp_path):

@@ -15,6 +15,7 @@ from pictures import picture
 from PIL import ExifTags, Image
 from scripted import photo
 
+from kunugi.datasets.labels.check import valid_labels
 from kunugi.datasets.labels.exporting import export_labels
 from kunugi.datasets.labels.importing import import_labels
 from kunugi.datasets.labels.sidecar import (
@@ -152,7 +153,7 @@ def test_a_skeleton_that_was_moved_takes_its_box_along_and_a_new_one_gets_a_box(
         pytest.approx((0.42, 0.3, 0.52, 0.5), abs=0.001),
     )
     assert labels["lantern1"].box == pytest.approx(new.box, abs=0.011)
-    assert "Estimated the boxes" in outcome.stderr
+    assert "estimated the boxes" in outcome.stderr
 
 
 def test_what_an_import_changes_is_told_and_can_be_had_back(own, take_in):
@@ -168,7 +169,51 @@ def test_what_an_import_changes_is_told_and_can_be_had_back(own, take_in):
     for expected in (once, before):
         assert run("dataset", "restore", own.parents[1]).exit_code == 0
         assert read_labels(own) == expected
-    assert "No labels have been replaced" in run("dataset", "restore", own.parents[1]).stderr
+    assert "no import to undo" in run("dataset", "restore", own.parents[1]).stderr
+
+
+def test_restore_undoes_the_last_import_though_it_only_added(own, take_in):
+    def visible():
+        return {name: content for name, content in contents(own.parents[1]).items() if name[0] != "."}
+
+    first = visible()
+    take_in({"a.json": coco("oak/my tree.jpg", [TWIG])})
+    second = visible()
+    take_in({"a.json": coco("elm/1.jpg", BOTH), "elm/1.jpg": picture(7), "elm/truth.json": {"pieces": []}})
+    added = {name: content for name, content in visible().items() if name not in second}
+    assert (first != second, len(added)) == (True, 3)
+    assert "Removed" in run("dataset", "restore", own.parents[1]).stdout
+    assert visible() == second
+    assert contents(next(own.parents[1].glob(".kunugi-replaced/*-undone"))) == added
+    run("dataset", "restore", own.parents[1])
+    assert visible() == first
+
+
+@pytest.mark.parametrize("to", ["yolo-pose", "yolo-detect", "coco"])
+def test_unconfirmed_labels_come_back_unconfirmed_with_their_game(tmp_path, to):
+    own = shutil.copytree(Path(__file__).parents[1] / "files" / "labels-7e2fc80", tmp_path / "own")
+    labelled(own / "train" / "proposed.jpg", confirmed=False)
+
+    def state(folder):
+        return {
+            photo.relative_to(folder): (one.confirmed, one.game, {(a.id, a.on, a.source) for a in one.labels})
+            for photo, one in valid_labels(folder).items()
+        }
+
+    before = state(own)
+    assert run("dataset", "export", own, "--out", tmp_path / "set", "--format", to, "--all").exit_code == 0
+    for out in (tmp_path / "new", own):
+        assert run("dataset", "import", tmp_path / "set", "--out", out, "--replace").exit_code == 0
+        assert state(out) == before
+
+
+def test_an_unconfirmed_photo_of_our_export_stays_so_under_another_name(tmp_path):
+    labelled(tmp_path / "own" / "1.jpg", confirmed=False)
+    export_labels(tmp_path / "own", tmp_path / "set", "yolo-pose", 0, confirmed_only=False)
+    for file in list((tmp_path / "set").rglob("1.*")):
+        file.rename(file.with_stem("2"))
+    [back] = import_labels(tmp_path / "set", tmp_path / "new").labels.values()
+    assert not back.confirmed
 
 
 def test_a_doubtful_match_is_named(own, take_in):

@@ -1,4 +1,4 @@
-"""The model's proposals, and how an edit spreads through a tree's photos."""
+"""The model's proposals, and how an edit propagates through a tree's photos."""
 
 from dataclasses import replace
 
@@ -7,15 +7,16 @@ import pytest
 from labelled import by_id, write
 from scripted import READER, TREE, ScriptedReader, camera, marks, photo, photo_of_no_tree, project, read
 
-from kunugi.datasets.labels.carrying import NotPlaced, carry_over
 from kunugi.datasets.labels.sidecar import (
     PhotoLabels,
     label_of,
     read_labels,
     write_labels,
 )
+from kunugi.datasets.labels.triangulation import NotPlaced
 from kunugi.vision.reading import Mark
 from kunugi.web.labelling.album import Album, version_of
+from kunugi.web.labelling.reprojection import reproject
 from kunugi.web.refused import Refused
 
 
@@ -29,7 +30,7 @@ def album(tmp_path):
 
 
 def fix(album, number, piece="leaf1", **update):
-    """Checks a piece in one photo, with any changes. Returns the spread."""
+    """Checks a piece in one photo, with any changes. Returns the propagation."""
     path = album.photos[number]
     stored = read_labels(path)
     labels = [
@@ -67,7 +68,7 @@ def test_a_support_is_the_same_in_every_photo_until_its_last_label_goes(album):
         return [by_id(path)["leaf1"].on for path in album.photos]
 
     save(album, 1, confirmed=True)
-    assert len(fix(album, 0, on=("twig2",)).told) == 3
+    assert len(fix(album, 0, on=("twig2",)).updated) == 3
     for number in range(4):
         assert supports() == [("twig2",)] * 4
         delete(album, number, "twig2")
@@ -150,26 +151,26 @@ def test_the_model_never_replaces_a_persons_work_or_a_file_it_cannot_read(album)
     ]
 
 
-def test_a_piece_is_carried_over_whichever_way_round_its_ends_were_drawn():
+def test_a_piece_is_reprojected_whichever_way_round_its_ends_were_drawn():
     cameras = {bearing: camera(bearing) for bearing in (0, 70, 180, 250)}
     truth = {bearing: label_of("shimenawa1", marks(bearing)["shimenawa1"]) for bearing in cameras}
     centre, first, second = truth[70].points
     turned = truth[70].model_copy(update={"points": (centre, second, first)})
-    proposed = carry_over({0: truth[0], 70: turned}, cameras)
+    proposed = reproject({0: truth[0], 70: turned}, cameras)
     assert set(proposed) == {180, 250}
     assert np.array(proposed[250].points) == pytest.approx(np.array(truth[250].points), abs=1e-4)
     assert proposed[250].box == pytest.approx(truth[250].box, abs=0.06)
     with pytest.raises(NotPlaced, match="do not meet"):
-        carry_over({0: truth[0], 70: label_of("shimenawa1", marks(70)["trunk"])}, cameras)
+        reproject({0: truth[0], 70: label_of("shimenawa1", marks(70)["trunk"])}, cameras)
 
 
-def test_nothing_is_carried_over_from_two_photos_on_one_line_of_sight():
+def test_nothing_is_reprojected_from_two_photos_on_one_line_of_sight():
     cameras = {bearing: camera(bearing) for bearing in (0, 5, 90)}
     with pytest.raises(NotPlaced, match="one line of sight"):
-        carry_over({turn: label_of("trunk", marks(turn)["trunk"]) for turn in (0, 5)}, cameras)
+        reproject({turn: label_of("trunk", marks(turn)["trunk"]) for turn in (0, 5)}, cameras)
 
 
-def test_a_flat_nest_keeps_its_width_when_it_is_carried_over():
+def test_a_flat_nest_keeps_its_width_when_it_is_reprojected():
     turns = np.linspace(0, 2 * np.pi, 24)
     middle, rim = np.array([0.2, 0.1, 0.3]), 0.1 * np.c_[np.cos(turns), np.sin(turns), 0 * turns]
 
@@ -179,5 +180,5 @@ def test_a_flat_nest_keeps_its_width_when_it_is_carried_over():
             "nest", Mark("nest", (*outline.min(axis=0), *outline.max(axis=0)), centre, (centre, centre), 1)
         )
 
-    proposed = carry_over({0: nest(0), 70: nest(70)}, {bearing: camera(bearing) for bearing in (0, 70, 200)})
+    proposed = reproject({0: nest(0), 70: nest(70)}, {bearing: camera(bearing) for bearing in (0, 70, 200)})
     assert proposed[200].box == pytest.approx(nest(200).box, abs=0.003)

@@ -1,4 +1,4 @@
-"""A folder of photos being labelled. The photos in one folder show one tree."""
+"""Load, propose and save the labels of a folder of photos. The photos in one folder show one tree."""
 
 import hashlib
 from collections import defaultdict
@@ -11,16 +11,17 @@ from threading import Lock
 from ...datasets.labels.sidecar import (
     LabelError,
     PhotoLabels,
+    Photos,
     label_file,
     photos_in,
     photos_with_labels,
     read_labels,
     write_labels,
 )
-from ...datasets.labels.spreading import Spread, TreeLabels, spread
-from ...datasets.labels.supports import kinds_of, support_problems
+from ...datasets.labels.supports import support_problems
 from ...vision import Reader
 from ..refused import Refused
+from .propagation import Propagation, propagate
 from .proposing import propose_for_tree
 
 MOST_OF_A_TREE = 24  # photos; in a folder of more, each stands alone
@@ -30,23 +31,22 @@ def version_of(photo: Path, labels: PhotoLabels) -> str:
     return hashlib.sha256(bytes(photo.absolute()) + labels.model_dump_json().encode()).hexdigest()[:16]
 
 
-def doubt_of(labels: PhotoLabels) -> float:
-    """From 0 to 1: how unsure the model is of what nobody has checked. An empty photo counts as 1."""
+def uncertainty_of(labels: PhotoLabels) -> float:
+    """Return from 0 to 1 how unsure the model is of what nobody has checked. An empty photo counts as 1."""
     if labels.confirmed:
         return 0.0
     return fmean([1 - label.confidence if label.source == "model" else 0 for label in labels.labels] or [1])
 
 
-def faults_in(tree: TreeLabels) -> dict[Path, list[tuple[str, str]]]:
-    """For each photo, the pieces that keep it from being confirmed, and why."""
-    kinds = kinds_of(label for labels in tree.values() for label in labels.labels)
-    return {
-        photo: [
-            *((label.id, f"{label.id} has no points") for label in labels.labels if not any(label.points)),
-            *support_problems(labels.labels, kinds),
-        ]
+def faults_in(tree: Photos) -> dict[Path, list[tuple[str, str]]]:
+    """List for each photo the pieces that keep it from being confirmed, and why."""
+    faults = {
+        photo: [(label.id, f"{label.id} has no points") for label in labels.labels if not any(label.points)]
         for photo, labels in tree.items()
     }
+    for photo, piece, problem in support_problems(tree):
+        faults[photo].append((piece, problem))
+    return faults
 
 
 class Album:
@@ -65,7 +65,7 @@ class Album:
         self._saving = Lock()
 
     def labels_of(self, photo: Path) -> PhotoLabels:
-        """Raises `LabelError` for a photo that cannot be labelled just now."""
+        """Read a photo's labels. Raises `LabelError` if it cannot be labelled just now."""
         if labels := self._stored(photo):
             return labels
         raise LabelError(
@@ -73,8 +73,8 @@ class Album:
             or f"{label_file(photo)} is gone. Put it back, or start Kunugi again for new proposals."
         )
 
-    def tree_of(self, photo: Path) -> TreeLabels:
-        """The labels of every photo of the same tree, but for those that cannot be read."""
+    def tree_of(self, photo: Path) -> Photos:
+        """Return the labels of every photo of the same tree, but for those that cannot be read."""
         tree = {}
         for other in self.trees[photo]:
             with suppress(LabelError):
@@ -82,7 +82,7 @@ class Album:
         return tree
 
     def propose(self, reader: Reader, again: bool = False) -> Iterator[str | None]:
-        """Lets the model label each photo that has no labels. With `again`, also those nobody has touched.
+        """Let the model label each photo that has no labels. With `again`, also those nobody has touched.
 
         Yields once a photo: the reason that it is left out, if it is.
         """
@@ -100,11 +100,11 @@ class Album:
 
     def save(
         self, changes: Mapping[Path, tuple[str, PhotoLabels]], edited: Path | None
-    ) -> tuple[TreeLabels, Spread, list[Path]]:
-        """Stores labels for photos of one tree, each with the version that it replaces.
+    ) -> tuple[Photos, Propagation, list[Path]]:
+        """Store labels for photos of one tree, each with the version that it replaces.
 
-        An edit spreads to the other photos. Without `edited`, as for an undo, they are stored as they are.
-        Returns the photos that were given or changed, the spread, and those that are confirmed no longer.
+        An edit propagates to the other photos. Without `edited`, as for an undo, they are stored as they are.
+        Return the photos that were given or changed, the propagation, and those no longer confirmed.
         """
         with self._saving:
             before = self.tree_of(next(iter(changes)))
@@ -115,13 +115,13 @@ class Album:
                         "These labels were changed elsewhere. Here they are as they now stand.", 409
                     )
             tree = before | {photo: labels for photo, (_, labels) in changes.items()}
-            outcome, faulty = Spread(), []
+            outcome, faulty = Propagation(), []
             if edited and edited in changes:
-                outcome = spread(edited, before[edited], tree)
+                outcome = propagate(edited, before[edited], tree)
                 earlier = faults_in(before)
                 for photo, faults in faults_in(tree).items():
                     if tree[photo].confirmed and faults and (photo == edited or faults != earlier[photo]):
-                        tree[photo] = tree[photo].model_copy(update={"confirmed": False})
+                        tree[photo] = tree[photo].replace(confirmed=False)
                         faulty.append(photo)
             changed = {photo: one for photo, one in tree.items() if one != before[photo] or photo in changes}
             for photo, labels in changed.items():

@@ -6,8 +6,7 @@ from fastapi import FastAPI
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
-from ...datasets.labels.sidecar import KINDS, LabelError, PhotoLabels
-from ...datasets.labels.spreading import TreeLabels
+from ...datasets.labels.sidecar import KINDS, LabelError, PhotoLabels, Photos
 from ...vision.inputs.images import load_photo
 from ...vision.inputs.jpeg import jpeg_of
 from ...vision.inputs.paths import readable
@@ -15,7 +14,7 @@ from ...vision.inputs.photo import PhotoError
 from ..refused import Refused
 from ..server.app import site
 from ..table.view import Json, kind_rules
-from .album import Album, doubt_of, faults_in, version_of
+from .album import Album, faults_in, uncertainty_of, version_of
 
 
 class Versioned(BaseModel):
@@ -40,7 +39,7 @@ def labelling_app(album: Album) -> FastAPI:
     def name_of(photo: Path) -> str:
         return readable(photo.relative_to(album.folder).as_posix())
 
-    def answer(photos: TreeLabels, tree: TreeLabels) -> Json:
+    def answer(photos: Photos, tree: Photos) -> Json:
         return {
             "photos": {
                 numbers[photo]: Versioned(version=version_of(photo, labels), state=labels)
@@ -57,7 +56,7 @@ def labelling_app(album: Album) -> FastAPI:
             listed: Json = {"number": number, "name": name_of(photo), "tree": numbers[album.trees[photo][0]]}
             try:
                 labels = album.labels_of(photo)
-                photos.append(listed | {"confirmed": labels.confirmed, "doubt": doubt_of(labels)})
+                photos.append(listed | {"confirmed": labels.confirmed, "doubt": uncertainty_of(labels)})
             except LabelError as error:
                 photos.append(listed | {"confirmed": False, "doubt": 0, "problem": readable(str(error))})
         photos.sort(key=lambda photo: ("problem" in photo, photo["confirmed"], -photo["doubt"]))
@@ -79,11 +78,12 @@ def labelling_app(album: Album) -> FastAPI:
     @app.put("/api/labels")
     def save(save: Save) -> Json:
         changes = {photo_at(number): (one.version, one.state) for number, one in save.photos.items()}
-        changed, spread, faulty = album.save(changes, None if save.edited is None else photo_at(save.edited))
+        edited = None if save.edited is None else photo_at(save.edited)
+        changed, propagation, faulty = album.save(changes, edited)
         return answer(changed, album.tree_of(next(iter(changes)))) | {
-            "told": len(spread.told),
-            "proposed": len(spread.proposed),
-            "not_placed": spread.not_placed,
+            "updated": len(propagation.updated),
+            "proposed": len(propagation.proposed),
+            "not_placed": propagation.not_placed,
             "unconfirmed": list(map(name_of, faulty)),
         }
 

@@ -3,20 +3,20 @@
 import { api, contentOf } from "../common/api.js";
 import { button, capital, complain, fill, h, notify, spoken } from "../common/dom.js";
 import { icon } from "../common/icons.js";
-import { Desk } from "./desk.js";
+import { Editor } from "./editor.js";
 import { failure, openDraft, unsaved } from "./draft.js";
 import { inspector } from "./inspector.js";
 import { listenToKeys } from "./keys.js";
 import { POINT_NAMES } from "./shapes.js";
-import { Shelf } from "./shelf.js";
+import { PendingEdits } from "./pending.js";
 
 const SECOND_CLICK_MS = 600; // after a photo is confirmed and the next one shows, a click is still meant for the first
 
 const listing = () => api("GET", "photos").catch((error) => (complain(error), Promise.reject(error)));
 const album = await listing();
-const shelf = new Shelf(album.folder);
-const { photos, kinds, rules } = (await shelf.save()) ? await listing() : album;
-const desk = new Desk(rules, draw);
+const pending = new PendingEdits(album.folder);
+const { photos, kinds, rules } = (await pending.save()) ? await listing() : album;
+const editor = new Editor(rules, draw);
 let current = photos[0];
 let confirming = false;
 
@@ -42,7 +42,7 @@ async function once(action) {
 }
 
 async function confirmAndGoOn() {
-  if (!(await desk.confirm())) return;
+  if (!(await editor.confirm())) return;
   const at = photos.indexOf(current);
   const next = [...photos.slice(at), ...photos].find(({ confirmed, problem }) => !confirmed && !problem);
   if (next) await go(next);
@@ -52,16 +52,16 @@ async function confirmAndGoOn() {
 const page = {
   confirm: () => once(confirmAndGoOn),
   turn: (by) => go(photos.at((photos.indexOf(addressed()) + by) % photos.length)),
-  undo: () => go(photoAt(desk.draft.undo())),
-  redo: () => go(photoAt(desk.draft.redo())),
+  undo: () => go(photoAt(editor.draft.undo())),
+  redo: () => go(photoAt(editor.draft.redo())),
   pickSupports() {
-    desk.pickSupports();
-    if (desk.tool?.supports) side.querySelector("[aria-label=Labels] button")?.focus();
+    editor.pickSupports();
+    if (editor.tool?.supports) side.querySelector("[aria-label=Labels] button")?.focus();
   },
 };
 
 function hint() {
-  const { tool, label, draft } = desk;
+  const { tool, label, draft } = editor;
   if (tool?.supports) return `Click what holds ${spoken(label.id)}. Click it again to take it away.`;
   if (tool) return `Drag along the ${tool.kind}: from ${POINT_NAMES[tool.kind][1]} to ${POINT_NAMES[tool.kind][2]}. Enter puts it in the middle.`;
   if (!label) return "Click a label to correct it. Dashed boxes are the model's. Drag to pan, scroll to zoom.";
@@ -71,12 +71,12 @@ function hint() {
   return "Drag its points, its corners, or the whole label.";
 }
 
-const help = listenToKeys(desk, kinds, page);
+const help = listenToKeys(editor, kinds, page);
 const [top, list, tools, warning, note, side] = [
   h("header", { class: "row wrap" }), h("nav", { "aria-label": "Photos" }), h("div", { class: "row wrap toolbar" }),
   h("p", { class: "advice error", role: "alert" }), h("p", { class: "soft hint", role: "status" }), h("aside", { class: "stack" }),
 ];
-fill(document.getElementById("app"), top, list, h("main", {}, tools, warning, desk.stage.element, note), side, help);
+fill(document.getElementById("app"), top, list, h("main", {}, tools, warning, editor.stage.element, note), side, help);
 // A click in the panel moves its buttons, so the second half of a double click would meet another.
 side.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
 
@@ -85,10 +85,10 @@ function say(element, text) {
   element.hidden = !text;
 }
 
-function draw(changed = desk.draft) {
+function draw(changed = editor.draft) {
   for (const [number, { confirmed }] of changed?.photos ?? []) photoAt(number).confirmed = confirmed;
-  const { draft } = desk;
-  if (desk.selected && !desk.label) Object.assign(desk, { selected: null, tool: null });
+  const { draft } = editor;
+  if (editor.selected && !editor.label) Object.assign(editor, { selected: null, tool: null });
   const tool = (name, label, onclick, disabled = false) =>
     button({ class: "plain", "data-key": label, "aria-label": label, title: label, disabled, onclick }, icon(name));
   const confirm = { "data-key": "confirm", "aria-disabled": confirming };
@@ -106,14 +106,14 @@ function draw(changed = desk.draft) {
         photo.problem ? h("span", { class: "tag" }, "problem") : photo.confirmed && [icon("yes"), h("span", { class: "unseen" }, "confirmed")])))));
   fill(tools, draft && [h("span", { class: "soft" }, "Add"),
     kinds.map((kind, index) => button({
-      "data-key": kind, "aria-label": `Add a ${kind}`, title: `Key ${index + 1}`, "aria-pressed": desk.tool?.kind === kind, onclick: () => desk.startAdding(kind),
+      "data-key": kind, "aria-label": `Add a ${kind}`, title: `Key ${index + 1}`, "aria-pressed": editor.tool?.kind === kind, onclick: () => editor.startAdding(kind),
     }, icon(kind), kind)),
-    h("span", { class: "grow" }), tool("minus", "Zoom out", () => desk.stage.zoom(1 / 1.4)), tool("plus", "Zoom in", () => desk.stage.zoom(1.4)),
-    tool("fit", "Whole photo", () => desk.stage.fit())]);
+    h("span", { class: "grow" }), tool("minus", "Zoom out", () => editor.stage.zoom(1 / 1.4)), tool("plus", "Zoom in", () => editor.stage.zoom(1.4)),
+    tool("fit", "Whole photo", () => editor.stage.fit())]);
   say(warning, [current.problem, failure()].filter(Boolean).join("\n"));
   say(note, draft ? hint() : "");
-  fill(side, draft && inspector(desk, kinds));
-  desk.stage.draw();
+  fill(side, draft && inspector(editor, kinds));
+  editor.stage.draw();
 }
 
 async function pictureOf({ number }) {
@@ -124,14 +124,14 @@ async function pictureOf({ number }) {
 
 async function open() {
   const photo = addressed();
-  const [draft, picture, error] = await Promise.all([openDraft(photo, shelf, draw), pictureOf(photo)]).catch((error) => [null, null, error]);
+  const [draft, picture, error] = await Promise.all([openDraft(photo, pending, draw), pictureOf(photo)]).catch((error) => [null, null, error]);
   if (photo !== addressed()) return;
   if (error?.undelivered) complain(error);
   else {
     current = Object.assign(photo, { problem: error?.message });
     if (draft) draft.number = photo.number;
-    desk.set({ draft, selected: null, tool: null });
-    desk.stage.show(picture);
+    editor.set({ draft, selected: null, tool: null });
+    editor.stage.show(picture);
     list.scrollTop = list.querySelector("[aria-current]").offsetTop - list.clientHeight / 2;
     scrollTo(0, 0);
   }

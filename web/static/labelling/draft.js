@@ -1,7 +1,7 @@
 // The labels of one tree's photos while they are edited: undo, and saving after every change.
 //
-// A step holds the labels of all the photos, since an edit in one spreads to the others. It inherits from the
-// step before it (as its prototype) the photos that it did not change, so a spread that arrives late reaches
+// A step holds the labels of all the photos, since an edit in one propagates to the others. It inherits from the
+// step before it (as its prototype) the photos that it did not change, so a propagation that arrives late reaches
 // the steps that have followed. A photo's state is replaced, never changed.
 
 import { api, oneAtATime } from "../common/api.js";
@@ -14,9 +14,9 @@ const drafts = new Map(); // by tree; kept, so that undo still works after a vis
 export const unsaved = () => [...drafts.values()].some((draft) => draft.unsaved);
 export const failure = () => [...drafts.values()].find((draft) => draft.failure)?.failure;
 
-/** `shelf` keeps what is not saved yet, for a page that is opened later. */
-export async function openDraft({ number, tree }, shelf, onchange) {
-  if (!drafts.has(tree)) drafts.set(tree, new Draft(shelf.of(tree), onchange));
+/** `pending` keeps what is not saved yet, for a page that is opened later. */
+export async function openDraft({ number, tree }, pending, onchange) {
+  if (!drafts.has(tree)) drafts.set(tree, new Draft(pending.of(tree), onchange));
   const draft = drafts.get(tree);
   await inTurn(async () => {
     const stored = await api("GET", `photos/${number}`);
@@ -29,8 +29,8 @@ class Draft {
   number = null; // of the open photo
   past = [];
   future = [];
-  notPlaced = {}; // by piece, why its last edit could not be carried over
-  #step; // { photos, number: the photo that was edited, fresh: whether the edit has yet to spread }
+  notPlaced = {}; // by piece, why its last edit could not be reprojected
+  #step; // { photos, number: the photo that was edited, fresh: whether the edit has yet to propagate }
   #queue = []; // steps to save, in order
   #stored = {}; // by photo, the `state` and the `version` on the disk
   #timer;
@@ -165,13 +165,13 @@ class Draft {
     });
   }
 
-  #saved(step, { photos, faults, told, proposed, not_placed: notPlaced, unconfirmed }) {
+  #saved(step, { photos, faults, updated, proposed, not_placed: notPlaced, unconfirmed }) {
     for (const [number, { state }] of Object.entries(photos)) step.photos[number] = state;
     Object.assign(this.#stored, photos);
     Object.assign(this, { faults, notPlaced });
     step.fresh = false;
     const news = [
-      told && `Changed in ${plural(told, "other photo")} of this tree too.`,
+      updated && `Changed in ${plural(updated, "other photo")} of this tree too.`,
       proposed && `Proposed in ${plural(proposed, "other photo")} of this tree.`,
       unconfirmed.length && `No longer confirmed, until the supports are possible again: ${unconfirmed.join(", ")}.`,
     ].filter(Boolean);

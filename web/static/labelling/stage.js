@@ -9,8 +9,8 @@ const CLICK = 4; // a press that travels fewer CSS pixels is no drag
 const HANDLE_ROOM = 17; // CSS pixels between the middles of two handles
 const MOST_ZOOM = 12; // CSS pixels for one of the photo's
 
-/** `desk` holds the `draft`, the `selected` id and the `tool`, and has `choose(id)` and `add(shape)`. */
-export function stage(desk) {
+/** `editor` holds the `draft`, the `selected` id and the `tool`, and has `choose(id)` and `add(shape)`. */
+export function stage(editor) {
   const [image, layer] = [svg("image"), svg("g")];
   const element = svg("svg", { class: "stage", tabindex: 0, role: "application", "aria-label": "The photo and its labels" }, image, layer);
   let size = [1, 1];
@@ -22,14 +22,14 @@ export function stage(desk) {
   const wholeUnit = () => Math.max(size[0] / element.clientWidth, size[1] / element.clientHeight);
 
   function shape(label) {
-    const chosen = label.id === desk.selected;
+    const chosen = label.id === editor.selected;
     const [[x, y], [right, bottom]] = [pixels(label.box), pixels(label.box.slice(2))];
     const frame = { x, y, width: right - x, height: bottom - y };
     const [centre, first, second] = label.points.map((point) => point && pixels(point));
     const spine = [first, centre, second].filter(Boolean);
     const { unit } = view;
-    const holds = desk.draft.label(desk.selected)?.on.includes(label.id);
-    const style = classes("label", label.kind, !desk.draft.checked(label) && "model", chosen && "chosen", holds && "holds", desk.selected && !chosen && !holds && "aside");
+    const holds = editor.draft.label(editor.selected)?.on.includes(label.id);
+    const style = classes("label", label.kind, !editor.draft.checked(label) && "model", chosen && "chosen", holds && "holds", editor.selected && !chosen && !holds && "aside");
     return svg("g", { class: style, "data-label": label.id },
       svg("rect", { class: "box", ...frame }),
       spine.length > 1 && svg("path", { class: "spine", d: `M${spine.join("L")}` }),
@@ -64,7 +64,7 @@ export function stage(desk) {
         const [dx, dy, anchor] = !beside.some((other) => other.x > x) ? [11, 4, "start"] : x === leftmost ? [-11, 4, "end"] : [0, -13, "middle"];
         return [
           y !== at[1] && svg("path", { class: "lead", d: `M${at}L${x},${y}` }),
-          svg("circle", { class: classes("handle", hidden && "hidden", desk.part === index && "active"), "data-point": index, cx: x, cy: y, r: 7 * unit }),
+          svg("circle", { class: classes("handle", hidden && "hidden", editor.part === index && "active"), "data-point": index, cx: x, cy: y, r: 7 * unit }),
           svg("text", { x: x + dx * unit, y: y + dy * unit, "text-anchor": anchor, "font-size": 12 * unit, "stroke-width": 3 * unit },
             POINT_NAMES[label.kind][index], hidden && " (hidden)"),
         ];
@@ -73,18 +73,18 @@ export function stage(desk) {
   }
 
   function draw() {
-    element.classList.toggle("empty", !desk.draft);
-    if (!desk.draft) return fill(layer);
+    element.classList.toggle("empty", !editor.draft);
+    if (!editor.draft) return fill(layer);
     const [width, height] = [element.clientWidth * view.unit, element.clientHeight * view.unit];
     element.setAttribute("viewBox", [view.x - width / 2, view.y - height / 2, width, height].join(" "));
-    element.classList.toggle("aiming", Boolean(desk.tool));
+    element.classList.toggle("aiming", Boolean(editor.tool));
     const live = gesture?.label;
-    const labels = desk.draft.state.labels.filter(({ id }) => id !== live?.id && (!desk.bare || id === desk.selected));
-    fill(layer, labels.sort((a, b) => (a.id === desk.selected) - (b.id === desk.selected)).map(shape), live && shape(live));
+    const labels = editor.draft.state.labels.filter(({ id }) => id !== live?.id && (!editor.bare || id === editor.selected));
+    fill(layer, labels.sort((a, b) => (a.id === editor.selected) - (b.id === editor.selected)).map(shape), live && shape(live));
   }
 
   /** Of the boxes under the pointer, the one whose piece's centre is nearest. */
-  function labelAt([x, y], labels = desk.draft.state.labels) {
+  function labelAt([x, y], labels = editor.draft.state.labels) {
     const gap = ({ box, points }) => {
       const [cx, cy] = points[0] ?? [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2];
       return Math.hypot(...pixels([cx - x, cy - y]));
@@ -94,10 +94,10 @@ export function stage(desk) {
 
   /** What a drag that starts here does: a function from the pointer's place to a label, or null to pan. */
   function dragFrom(start, { corner, point }) {
-    const label = desk.draft.label(desk.selected);
+    const label = editor.draft.label(editor.selected);
     const shift = (to) => [to[0] - start[0], to[1] - start[1]];
-    if (desk.tool?.kind) return (to) => ({ ...desk.tool, ...drawn(desk.tool.kind, start, to, size[0] / size[1]) });
-    if (!label || desk.tool) return null;
+    if (editor.tool?.kind) return (to) => ({ ...editor.tool, ...drawn(editor.tool.kind, start, to, size[0] / size[1]) });
+    if (!label || editor.tool) return null;
     if (corner) return (to) => resized(label, CORNERS[corner], shift(to));
     if (point) return (to) => pointMoved(label, Number(point), shift(to));
     return labelAt(start, [label]) ? (to) => moved(label, shift(to)) : null;
@@ -120,7 +120,7 @@ export function stage(desk) {
   }
 
   element.addEventListener("pointerdown", (event) => {
-    if (!desk.draft || !event.isPrimary || event.button > 1) return;
+    if (!editor.draft || !event.isPrimary || event.button > 1) return;
     const start = fractions(event);
     const drag = event.button === 0 && dragFrom(start, event.target.dataset);
     gesture = { start, drag, from: [event.clientX, event.clientY], onHandle: event.target.matches(".handle") };
@@ -141,9 +141,9 @@ export function stage(desk) {
     if (!gesture || !event.isPrimary) return;
     const { start, drag, dragged, label, onHandle } = gesture;
     gesture = null;
-    if (desk.tool?.kind && drag) desk.add(label ?? drag(start));
-    else if (label) desk.draft.put(label);
-    else if (!dragged && !onHandle) desk.choose(labelAt(start, desk.choosable())?.id);
+    if (editor.tool?.kind && drag) editor.add(label ?? drag(start));
+    else if (label) editor.draft.put(label);
+    else if (!dragged && !onHandle) editor.choose(labelAt(start, editor.choosable())?.id);
   });
   element.addEventListener("pointercancel", () => ((gesture = null), draw()));
   element.addEventListener("wheel", (event) => {
@@ -163,7 +163,7 @@ export function stage(desk) {
       if (!picture) return;
       size = [picture.naturalWidth, picture.naturalHeight];
       for (const [name, value] of Object.entries({ href: picture.src, width: size[0], height: size[1] })) image.setAttribute(name, value);
-      fit(desk.draft.state.labels);
+      fit(editor.draft.state.labels);
     },
   };
 }

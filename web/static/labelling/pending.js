@@ -11,7 +11,7 @@ function attempt(action) {
   }
 }
 
-export class Shelf {
+export class PendingEdits {
   constructor(folder) {
     this.prefix = `kunugi-labels ${JSON.stringify(folder)} `;
   }

@@ -4,7 +4,7 @@ import { notify, spoken } from "../common/dom.js";
 import { drawn, gapTo, moved, pointMoved, resized } from "./shapes.js";
 import { stage } from "./stage.js";
 
-export class Desk {
+export class Editor {
   draft = null; // null while the open photo cannot be labelled
   selected = null; // a label's id
   part = null; // the point that the arrow keys move, or null for the whole label
