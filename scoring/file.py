@@ -18,7 +18,7 @@ def load_tree(path: str | PathLike[str]) -> Tree:
 
 
 def loads_tree(content: bytes) -> Tree:
-    """The tree in a tree file's content. Raises `TreeError`."""
+    """Parse a tree file's content. Raises `TreeError`."""
     if len(content) > MAX_FILE_BYTES:
         raise TreeError([f"The file is larger than {MAX_FILE_BYTES // 10**6} MB, the limit for a tree file."])
     if not content.strip():
@@ -39,7 +39,7 @@ def loads_tree(content: bytes) -> Tree:
 
 
 def dump_tree(tree: Tree) -> str:
-    """The text of a tree file, with one piece a line so that it is easy to correct."""
+    """Return the text of a tree file, with one piece a line so that it is easy to correct."""
     data = tree.to_json()
     lines = ",\n".join(f" {json.dumps(piece, ensure_ascii=False)}" for piece in data.pop("pieces"))
     return f'{json.dumps(data)[:-1]}, "pieces": [\n{lines}\n]}}\n'

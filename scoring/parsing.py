@@ -1,10 +1,21 @@
-"""The content of a tree file, as people type it."""
+"""Parse the content of a tree file as people type it, and list all of its problems at once."""
 
 import difflib
-import math
+import reprlib
 import unicodedata
+from collections import defaultdict
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    FiniteFloat,
+    StrictBool,
+    ValidationError,
+)
 
 from .pieces import FORMAT, TRUNK, Piece, TreeError, problems
 
@@ -14,34 +25,80 @@ UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}  # Unicode's control characters, surrogat
 OPTIONAL_KEYS = {"free_trunk_notches", "loop_around_trunk", "bearings"}
 
 
+def _normalised(name: str) -> str:
+    """Reduce an id to how it looks, whatever its case, accents' form, width and spaces."""
+    visible = "".join(char for char in name if unicodedata.category(char) != "Cf")
+    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
+
+
+def _printable(name: str) -> str:
+    if not _normalised(name) or UNPRINTABLE & set(map(unicodedata.category, name)):
+        raise ValueError
+    return TRUNK if _normalised(name) == TRUNK else name
+
+
+# Through its text, so that a number in quotes passes, and `true` does not pass for 1.
+AS_NUMBER = BeforeValidator(lambda value: float(str(value)))
+Id = Annotated[str, Field(max_length=MAX_ID_LENGTH), AfterValidator(_printable)]
+Ids = Annotated[list[Id], BeforeValidator(lambda on: on if isinstance(on, list) else [on])]
+Degrees = Annotated[FiniteFloat, AS_NUMBER]
+Whole = Annotated[int, AS_NUMBER]
+
+
+class _Object(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
+    """Each field's description says in a message what its value must be."""
+
+
+class _File(_Object):
+    format: Whole = Field(FORMAT, ge=FORMAT, le=FORMAT, description="1, as this Kunugi reads format 1")
+    free_trunk_notches: Whole | None = Field(None, description="a whole number")
+    loop_around_trunk: StrictBool | None = Field(None, description="true or false, without quotes")
+
+
+class _Piece(_Object):
+    id: Id = Field("", description=f"1 to {MAX_ID_LENGTH} printable characters")
+    kind: str = Field("", description='a word, such as "twig"')
+    on: Ids = Field([], description='a list of ids, such as ["trunk"]')
+    bearings: tuple[Degrees, Degrees] | None = Field(None, description="two numbers, such as [10, 55]")
+
+
+Object = TypeVar("Object", bound=_Object)
+
+
 def parse_tree(data: object) -> tuple[tuple[Piece, ...], int | None, bool | None]:
-    """A `Tree`'s fields. Letter case and stray spaces do not matter, and unknown keys are passed over."""
+    """Return a `Tree`'s fields. Letter case and stray spaces do not matter, and unknown keys are ignored."""
     if not isinstance(data, dict):
         raise TreeError(['A tree file is a JSON object, such as {"format": 1, "pieces": []}.'])
     found: list[str] = []
-    fields = _folded(data, "The file", found)
-    if _whole(fields.get("format", FORMAT)) != FORMAT:
-        raise TreeError([f"The format is {fields['format']!r}, but this Kunugi reads format {FORMAT}."])
-    notches = _whole(fields.get("free_trunk_notches"))
-    if notches is None and fields.get("free_trunk_notches") is not None:
-        found.append(f"free_trunk_notches must be a whole number, not {fields['free_trunk_notches']!r}.")
-    loop = fields.get("loop_around_trunk")
-    if loop is not None and not isinstance(loop, bool):
-        found.append(f"loop_around_trunk must be true or false, without quotes, not {loop!r}.")
-    entries = fields.get("pieces")
-    if not isinstance(entries, list):
+    fields = _with_plain_keys(data, "The file", found)
+    file = _valid_part(_File, fields, "The file", found)
+    if fields.get("format") is not None and "format" not in file.model_fields_set:
+        raise TreeError(found)  # the rest of another format is not ours to judge
+    if not isinstance(entries := fields.get("pieces"), list):
         hint = " This is a result: its 'tree' part is the tree file." if "tree" in fields else ""
         raise TreeError([*found, f"The file needs a list named 'pieces'.{hint}"])
     if len(entries) > MAX_PIECES:
         raise TreeError([f"The file has {len(entries)} pieces. The limit is {MAX_PIECES}."])
-    parsed = (_piece(entry, number, found) for number, entry in enumerate(entries, 1))
+    parsed = (_piece(entry, f"Piece {number}", found) for number, entry in enumerate(entries, 1))
     pieces = _with_supports_matched([piece for piece in parsed if piece])
     if found:
-        raise TreeError([*found, *problems(pieces, notches)])
-    return pieces, notches, loop
+        raise TreeError([*found, *problems(pieces, file.free_trunk_notches)])
+    return pieces, file.free_trunk_notches, file.loop_around_trunk
 
 
-def _folded(data: dict[Any, Any], owner: str, found: list[str]) -> dict[str, Any]:
+def _piece(entry: object, owner: str, found: list[str]) -> Piece | None:
+    if not isinstance(entry, dict):
+        found.append(f"{owner} must be an object with 'id', 'kind' and 'on'.")
+        return None
+    fields = _with_plain_keys(entry, owner, found)
+    if fields.get("id") is None:
+        found.append(f"{owner} needs an 'id'.")
+    named = f"{owner} ({reprlib.repr(fields['id'])})" if fields.get("id") else owner
+    piece = _valid_part(_Piece, fields | {"bearings": fields.get("bearings") or None}, named, found)
+    return Piece(piece.id or owner.lower(), piece.kind.casefold(), tuple(piece.on), piece.bearings)
+
+
+def _with_plain_keys(data: dict[Any, Any], owner: str, found: list[str]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for key, value in data.items():
         name = "_".join(str(key).casefold().replace("-", " ").split())
@@ -55,67 +112,27 @@ def _folded(data: dict[Any, Any], owner: str, found: list[str]) -> dict[str, Any
     return fields
 
 
-def _number(value: object) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, int | float | str):
-        return None
+def _valid_part(model: type[Object], fields: dict[str, Any], owner: str, found: list[str]) -> Object:
+    """Validate an object. Report its faulty keys and leave them out, so that the rest is still checked."""
+    given = {key: fields[key] for key in model.model_fields if fields.get(key) is not None}
     try:
-        number = float(value)
-    except (ValueError, OverflowError):
-        return None
-    return number if math.isfinite(number) else None
-
-
-def _whole(value: object) -> int | None:
-    number = _number(value)
-    return int(number) if number is not None and number.is_integer() else None
-
-
-def _id(value: object) -> str | None:
-    if isinstance(value, bool) or not isinstance(value, int | str):
-        return None
-    name = str(value).strip()
-    if not _look(name) or len(name) > MAX_ID_LENGTH or UNPRINTABLE & set(map(unicodedata.category, name)):
-        return None
-    return TRUNK if _look(name) == TRUNK else name
-
-
-def _look(name: str) -> str:
-    """What ids that look alike have in common, whatever their case, accents' form, width and spaces."""
-    visible = "".join(char for char in name if unicodedata.category(char) != "Cf")
-    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
-
-
-def _piece(entry: object, number: int, found: list[str]) -> Piece | None:
-    if not isinstance(entry, dict):
-        found.append(f"Piece {number} must be an object with 'id', 'kind' and 'on'.")
-        return None
-    fields = _folded(entry, f"Piece {number}", found)
-    name = _id(fields.get("id"))
-    if name is None:
-        found.append(f"Piece {number} needs an 'id' of 1 to {MAX_ID_LENGTH} printable characters.")
-        name = f"piece {number}"
-    on = fields.get("on") or []
-    supports = [_id(support) for support in (on if isinstance(on, list) else [on])]
-    if None in supports:
-        found.append(f"{name!r} needs a list of ids in 'on', such as [\"trunk\"].")
-    bearings = None
-    if ends := fields.get("bearings"):
-        match [_number(end) for end in ends] if isinstance(ends, list) else None:
-            case [float(first), float(second)]:
-                bearings = (first, second)
-            case _:
-                found.append(f"{name!r} needs two numbers in 'bearings', such as [10, 55].")
-    kind = str(fields.get("kind") or "").strip().casefold()
-    return Piece(name, kind, tuple(support for support in supports if support), bearings)
+        return model.model_validate(given)
+    except ValidationError as error:
+        for key in dict.fromkeys(str(fault["loc"][0]) for fault in error.errors()):
+            wanted = model.model_fields[key].description
+            found.append(
+                f"{owner} has {reprlib.repr(given.pop(key))} as its {key!r}, which must be {wanted}."
+            )
+        return model.model_validate(given)
 
 
 def _with_supports_matched(pieces: list[Piece]) -> tuple[Piece, ...]:
-    """A support that is spelt otherwise but looks the same means the one piece that has that id."""
-    spellings: dict[str, set[str]] = {}
+    """Take a support that is spelt otherwise, but looks the same, for the one piece that has that id."""
+    spellings = defaultdict(set)
     for piece in pieces:
-        spellings.setdefault(_look(piece.id), set()).add(piece.id)
-    only = {folded: next(iter(ids)) for folded, ids in spellings.items() if len(ids) == 1}
+        spellings[_normalised(piece.id)].add(piece.id)
+    only = {look: next(iter(ids)) for look, ids in spellings.items() if len(ids) == 1}
     return tuple(
-        replace(piece, on=tuple(only.get(_look(support), support) for support in piece.on))
+        replace(piece, on=tuple(only.get(_normalised(support), support) for support in piece.on))
         for piece in pieces
     )

@@ -6,7 +6,6 @@ from typing import Any
 
 import networkx as nx
 
-from .parsing import parse_tree
 from .pieces import FORMAT, TRUNK, Piece, TreeError, problems, support_graph
 
 
@@ -44,6 +43,8 @@ class Tree:
     @staticmethod
     def from_json(data: object) -> "Tree":
         """The tree that the content of a tree file describes."""
+        from .parsing import parse_tree  # Pydantic is slow to import, and only files need it
+
         return Tree(*parse_tree(data))
 
     def to_networkx(self) -> nx.DiGraph:

@@ -89,6 +89,10 @@ def test_all_problems_are_listed_at_once():
         ('{"pieces": [], "pieces": []}', "twice"),
         ('{"format": 1, "tree": {}}', "This is a result"),
         ('{"free_trunk_notches": 1.5, "pieces": []}', "whole number"),
+        ('{"free_trunk_notches": true, "pieces": []}', "whole number"),
+        ('{"pieces": [{"kind": "twig", "on": "trunk"}]}', "Piece 1 needs an 'id'"),
+        ('{"pieces": [{"id": "\\ud800", "kind": "twig", "on": "trunk"}]}', "printable"),
+        ('{"pieces": [{"id": "a", "kind": "twig", "on": [true]}]}', r"Piece 1 \('a'\) .* a list of ids"),
         ('{"pieces": [{"id": "\\u001b[2J", "kind": "twig", "on": ["trunk"]}]}', "printable"),
         ('{"pieces": [{"id": "é"}]}'.encode("cp1252"), "UTF-8"),
         ("[" * 100_000, "nested too deeply"),
@@ -117,6 +121,16 @@ def test_any_json_gives_a_tree_or_its_problems(pieces):
         assert error.problems
     else:
         assert len(tree.pieces) == len(pieces)
+
+
+@given(st.dictionaries(st.sampled_from(["format", "free_trunk_notches", "loop_around_trunk"]), ANYTHING))
+def test_any_value_beside_the_pieces_is_taken_or_named(fields):
+    try:
+        tree = Tree.from_json(fields | {"pieces": []})
+    except TreeError as error:
+        assert all(any(key in problem for key in fields) for problem in error.problems)
+    else:
+        assert tree.loop_around_trunk == fields.get("loop_around_trunk")
 
 
 @pytest.mark.parametrize(
