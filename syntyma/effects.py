@@ -25,20 +25,20 @@ Effect = Callable[[int], Steps]
 
 
 def title(name: str) -> str:
-    """The printed name of a shaman or an entity."""
+    """Return the printed name of a shaman or an entity."""
     shaman, _, side = name.partition("/")
     return f"{SHAMAN_NAMES[shaman]} ({side})" if side else f"{name.removesuffix('-ii').title()} II"
 
 
 def ongoing(player: Player, shaman: str, why: str, life_energy: int = 0, crystals: int = 0) -> Steps:
-    """A shaman's ongoing effect, if the player has that shaman and it gives anything."""
+    """Return a shaman's ongoing effect, if the player has that shaman and it gives anything."""
     if player.shaman != shaman or not (life_energy or crystals):
         return ()
     return (Step(title(shaman), why, life_energy, crystals),)
 
 
 def activation(player: Player, step: Step, free: bool = True, factory: bool = False) -> Steps:
-    """A biome's or an entity's own step, followed by what the shaman adds to it."""
+    """Return a biome's or an entity's own step, followed by what the shaman adds to it."""
     steps: Steps = (step,)
     if factory:
         steps += ongoing(player, "keltainen/black", f"{step.source} is a factory", life_energy=5)
@@ -68,7 +68,7 @@ def shaman_scoring(player: Player, shaman: str) -> Step:
 
 
 def entity_effect(player: Player, entity: str, crystals: int) -> Steps:
-    """What an entity does for a player who holds so many crystals. Nothing, if it cannot be paid for."""
+    """Return an entity's steps for a player with so many crystals, or none if it cannot be paid for."""
     source = title(entity)
     match entity:
         case "metsat-ii":

@@ -1,4 +1,4 @@
-"""A player's board, as typed into a JSON file."""
+"""Read a player's board from a JSON file."""
 
 import json
 import re
@@ -54,7 +54,7 @@ def _player(data: object) -> Player:
 
 
 def _name(typed: object) -> str:
-    """Lower case without accents, with hyphens between words: "Metsät II" is "metsat-ii"."""
+    """Normalise a name to lower case, without accents and with hyphens: "Metsät II" is "metsat-ii"."""
     letters = (char for char in unicodedata.normalize("NFKD", str(typed)) if not unicodedata.combining(char))
     return re.sub(r"[\s_/()-]+", "-", "".join(letters).casefold()).strip("-")
 

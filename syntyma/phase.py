@@ -1,4 +1,4 @@
-"""The scoring phase: the effects, in the order that gives most."""
+"""Work out the scoring phase, with the effects in the order that gives most."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -47,7 +47,7 @@ class Outcome:
 
 
 def scoring_phase(player: Player) -> Outcome:
-    """The shaman's scoring effect and every entity, for the most life energy and then the most crystals."""
+    """Apply the shaman's and the entities' effects, for the most life energy and then the most crystals."""
     effects: list[Effect] = [partial(entity_effect, player, entity) for entity in player.entities]
     if shaman := player.shaman:
         effects.insert(0, lambda crystals: (shaman_scoring(player, shaman),))
@@ -64,7 +64,7 @@ def outcome(player: Player, steps: Steps) -> Outcome:
 
 
 def best_order(effects: Sequence[Effect], crystals: int) -> Steps:
-    """Try every order of every choice of effects. All that one passes to the next is the crystals held."""
+    """Search every order of every subset of the effects. They interact only through the crystals held."""
 
     @cache
     def best(left: frozenset[int], held: int) -> Steps:
@@ -72,11 +72,11 @@ def best_order(effects: Sequence[Effect], crystals: int) -> Steps:
         for index in sorted(left):
             if steps := effects[index](held):
                 choices.append(steps + best(left - {index}, held + sum(step.crystals for step in steps)))
-        return max(choices, key=_merit)
+        return max(choices, key=_preference)
 
     return best(frozenset(range(len(effects))), crystals)
 
 
-def _merit(steps: Steps) -> tuple[int, int, int]:
+def _preference(steps: Steps) -> tuple[int, int, int]:
     # More steps win a tie, so that spores are taken and effects that give nothing are still explained.
     return sum(step.life_energy for step in steps), sum(step.crystals for step in steps), len(steps)

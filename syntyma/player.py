@@ -43,7 +43,7 @@ EMPTY_ROW = (Cell(),) * SIDE
 
 @dataclass(frozen=True)
 class Player:
-    """Names are the ids of the file format. Making an impossible player raises `SyntymaError`."""
+    """A player's state, named by the ids of the file format. An impossible one raises `SyntymaError`."""
 
     board: tuple[tuple[Cell, ...], ...] = (EMPTY_ROW,) * SIDE
     shaman: str | None = None

@@ -65,7 +65,7 @@ def place_biome(
 
 
 def add_water_sources(player: Player, count: int) -> Outcome:
-    """The shaman's reward for water sources from elsewhere, such as Vuori I. The board stays as it is."""
+    """Give the shaman's reward for water sources from elsewhere, such as Vuori I. The board is unchanged."""
     _check_counts(count=count)
     return outcome(player, _for_water(player, count))
 

@@ -1,1 +1,1 @@
-"""What every part needs of the operating system: safe writes and worker processes."""
+"""Helpers for the operating system: atomic writes, workers, progress, timing and pinned downloads."""

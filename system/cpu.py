@@ -1,4 +1,4 @@
-"""The processor's cores, of which a browser offers one."""
+"""Count the usable cores, and map work over threads. In a browser there is one core and no threads."""
 
 import os
 import sys
@@ -16,7 +16,7 @@ def cores() -> int:
 
 
 def thread_map(work: Callable[[Item], Outcome], items: Iterable[Item], most: int = 2) -> list[Outcome]:
-    """`map` on up to `most` threads, for work that spends its time outside the interpreter."""
+    """Map `work` over up to `most` threads. It should release the GIL, as NumPy and decoders do."""
     if min(most, cores()) == 1:
         return list(map(work, items))
     from concurrent.futures import ThreadPoolExecutor

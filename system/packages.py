@@ -1,4 +1,4 @@
-"""Pinned packages, fetched once by the user's own npm and pip clients and kept in their cache folder."""
+"""Fetch pinned packages with the user's own npm and pip, check their hashes, and cache them."""
 
 import base64
 import hashlib
@@ -17,7 +17,7 @@ from .files import write_whole
 
 
 class FetchError(OSError):
-    """A package that could not be had. The message says why."""
+    """A package that could not be fetched. The message says why."""
 
 
 def cache_folder() -> Path:
@@ -31,7 +31,7 @@ class NpmPackage:
     sha512: str  # of the archive, in base 64, as `npm view NAME dist.integrity` gives it
 
     def fetch(self) -> Path:
-        """The package's archive. Raises `FetchError`."""
+        """Return the path of the package's archive. Raises `FetchError`."""
         return _fetched(f"{self.name}@{self.version}", ".tgz", self._command, self._matches)
 
     def _command(self, wanted: str) -> list[str]:
@@ -54,7 +54,7 @@ class Wheel:
     platform: str
 
     def fetch(self) -> Path:
-        """The wheel's file. Raises `FetchError`."""
+        """Return the path of the wheel. Raises `FetchError`."""
         return _fetched(f"{self.name}=={self.version}", ".whl", self._command, self._matches)
 
     def _command(self, wanted: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The log of stages and their times, which `--verbose` shows."""
+"""Log how long each stage takes, for `--verbose`."""
 
 import logging
 import time

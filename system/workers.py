@@ -1,4 +1,8 @@
-"""Worker processes of which any one can die without taking another's job with it."""
+"""Run jobs in worker processes, so that a worker that is killed, as for lack of memory, fails only its job.
+
+Each worker is a `ProcessPoolExecutor` of one process. A shared pool, the standard one or loky's, fails every
+pending job when one process dies, and Pebble's breaks for good if the process dies between two jobs.
+"""
 
 import multiprocessing
 import os
@@ -18,7 +22,6 @@ class Workers:
 
     def __init__(self, count: int) -> None:
         self._count = count
-        # A shared pool fails every pending job when one process dies, so each worker has a pool of its own.
         self._pools: list[ProcessPoolExecutor] = []
 
     def __enter__(self) -> "Workers":
@@ -31,7 +34,7 @@ class Workers:
     def run(
         self, work: Callable[[Job], Outcome], jobs: Iterable[Job]
     ) -> Iterator[tuple[Job, Outcome | None]]:
-        """Each job with its outcome as it finishes, or with None if its worker died."""
+        """Yield each job with its outcome as it finishes, or with None if its worker died."""
         running: dict[Future[Outcome], tuple[Job, int]] = {}
 
         def finished() -> Iterator[tuple[Job, Outcome | None]]:
@@ -59,7 +62,7 @@ class Workers:
 def run_all(
     work: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int
 ) -> Iterator[tuple[Job, Outcome | None]]:
-    """`Workers.run` on workers of its own."""
+    """Start workers, yield as `Workers.run` does, and stop them."""
     with Workers(workers) as team:
         yield from team.run(work, jobs)
 

@@ -54,7 +54,7 @@ def _shape(piece: Piece) -> Shape:
 
 
 def _art(piece: Piece, corners: Array, scale: float) -> Pixels:
-    """The picture between two corners, with the piece's own colours spread over the surface round it."""
+    """Crop the picture between two corners, and fill the surface round the piece with its own colours."""
     inside = shrunk(piece.mask, FRINGE * scale)
     rows, columns = ndimage.distance_transform_edt(
         ~(inside if inside.any() else piece.mask), return_distances=False, return_indices=True

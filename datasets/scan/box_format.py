@@ -1,4 +1,4 @@
-"""A scanned box on disk: `box.json`, and a picture and a mask of each piece. Needs no simulator."""
+"""Read and write a scanned box: `box.json`, and a picture and a mask of each piece."""
 
 import hashlib
 import json
@@ -37,7 +37,7 @@ class BoxError(ValueError):
 
 
 class _Typed(BaseModel):
-    """Keys as people type them: letter case and stray spaces do not matter, but a misspelling does."""
+    """A JSON object whose keys may have any letter case and stray spaces, but no misspelling."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -50,7 +50,7 @@ class _Typed(BaseModel):
 
 
 class Entry(_Typed):
-    """One piece's line. Points are pixels of its picture, from the top left."""
+    """One piece's line in `box.json`. Points are pixels of its picture, from the top left."""
 
     name: Annotated[str, Field(pattern=r"^[a-z0-9_-]{1,60}$")]
     kind: Kind

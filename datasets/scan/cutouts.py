@@ -1,4 +1,4 @@
-"""Tell flat pieces from the plain surface that they lie on, and from their own shadows."""
+"""Segment flat pieces from the plain surface that they lie on, and from their own shadows."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -47,7 +47,7 @@ class Cutout:
 
     @cached_property
     def likeness(self) -> Colours:
-        """About 1 on the face, and less on burnt edges and in shadows that the wood has tinted."""
+        """How like the piece's face each pixel is: about 1 on it, less on burnt edges and tinted shadows."""
         brightness = self.pixels.astype(np.float32) @ np.ones(3, np.float32)
         # A dark print may have a margin of pale wood, and it is the margin that an edge lies beside.
         reach = 3 * ZOOM
@@ -57,14 +57,14 @@ class Cutout:
         return np.minimum(brightness / face, self.contrast / float(np.median(self.contrast[self.mask])))
 
     def face(self, strictness: float) -> Mask:
-        """The mask without what is less like the face than `strictness`, between 0 and 1."""
+        """Return the mask without the pixels whose `likeness` is under `strictness`, from 0 to 1."""
         line = max(1.2 * ZOOM, 0.004 * self.length)  # half the width of an engraved line, which is face too
         face = self.mask & closed(self.mask & (self.likeness > strictness), line)
         return filled(face) & self.mask if face.any() else self.mask
 
 
 def find_cutouts(pixels: NDArray[np.uint8]) -> tuple[list[Cutout], int]:
-    """The whole pieces in a photo, and how many things run off it. Raises `BoxError`."""
+    """Return the whole pieces in a photo, and how many things run off it. Raises `BoxError`."""
     side = max(pixels.shape)
     photo = np.asarray(cv2.GaussianBlur(pixels.astype(np.float32), (0, 0), 0.8), np.float32)
     contrast, least = _contrast(photo)
@@ -144,15 +144,17 @@ def _cut(
     return Cutout(zoomed(pixels[window]).astype(np.uint8), mask, contrast, faint)
 
 
-def _against(photo: Colours, surface: Colours, darkest: float, brightest: float) -> tuple[Colours, Colours]:
-    """Each pixel's distance from the surface in any light between two gains, and its own gain."""
+def _colour_distance(
+    photo: Colours, surface: Colours, darkest: float, brightest: float
+) -> tuple[Colours, Colours]:
+    """Return each pixel's colour distance from the surface at any gain in a range, and its own gain."""
     gain = np.einsum("...c,...c", photo, surface) / (np.einsum("...c,...c", surface, surface) + 1)
     rest = photo - gain.clip(darkest, brightest)[..., None] * surface
     return np.sqrt(np.einsum("...c,...c", rest, rest)), gain
 
 
 def _contrast(photo: Colours) -> tuple[Colours, float]:
-    """How far each pixel is from being surface or shadow, and the distance beyond which it is neither."""
+    """Return each pixel's distance from surface or shadow, and the threshold above which it is a piece."""
     height, width = photo.shape[:2]
     coarse_size = [max(8, round(COARSE_SIDE * side / max(height, width))) for side in (width, height)]
     coarse, plain = _surface(np.asarray(cv2.resize(photo, coarse_size, interpolation=cv2.INTER_AREA)))
@@ -160,17 +162,17 @@ def _contrast(photo: Colours) -> tuple[Colours, float]:
     probes = (
         cv2.resize(plain.astype(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST)[::5, ::5] > 0
     )
-    grain, gain = _against(photo[::5, ::5][probes], surface[::5, ::5][probes], 0, np.inf)
+    grain, gain = _colour_distance(photo[::5, ::5][probes], surface[::5, ::5][probes], 0, np.inf)
     mottle = float(np.percentile(np.abs(gain - 1), 75))
     usual = np.median(coarse[plain], axis=0)
     saturation = np.ptp(usual) / (usual.max() + 1)
     darkest = float(np.interp(saturation, [0.1, 0.4], [DEEPEST_GREY_SHADOW, DEEPEST_SHADOW]))
-    contrast, _ = _against(photo, surface, darkest, 1.1 + GRAIN_MARGIN * mottle)
+    contrast, _ = _colour_distance(photo, surface, darkest, 1.1 + GRAIN_MARGIN * mottle)
     return contrast, max(LEAST_CONTRAST, GRAIN_MARGIN * float(np.median(grain)))
 
 
 def _surface(coarse: Colours) -> tuple[Colours, Mask]:
-    """The surface as it would look with nothing on it, and where it shows."""
+    """Estimate the empty surface (the background model), and return it with where it shows."""
     height, width = coarse.shape[:2]
     y, x = np.mgrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
     logs = np.log(coarse + 12)  # light multiplies; the offset keeps the noise of black small

@@ -1,4 +1,4 @@
-"""What a box's pieces have in common: the colour of their cut edges, and whether they are printed."""
+"""Estimate a box's finish: the colour of its pieces' cut edges, and whether they are printed."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ DARKEST_WOOD = 110  # the red level of bare plywood in a dim photo
 
 
 def edge_colour(faces: list[tuple[Cutout, Mask]]) -> tuple[int, int, int]:
-    """The colour of the dark rims that the camera saw beside the pieces' faces, or the usual burnt brown."""
+    """Return the colour of the dark rims beside the pieces' faces, or else the usual burnt brown."""
     rims = []
     for cutout, face in faces:
         rim = cutout.pixels[shrunk(cutout.mask, 1) & ~face]

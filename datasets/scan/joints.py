@@ -1,4 +1,4 @@
-"""How a cut-out meets the tree: its own slot, hook, ends or foot, and so which way up it goes."""
+"""Find where a cut-out attaches to the tree (its slot, hook, ends or foot), and so which way is up."""
 
 from dataclasses import dataclass, field
 
@@ -19,7 +19,7 @@ STEM = 5.0  # from the tip of a stem to the bottom of a slot that was not seen
 
 @dataclass(frozen=True)
 class Joints:
-    """In the cut-out's pixels."""
+    """Where a piece attaches and holds others, in the cut-out's pixels."""
 
     up: complex  # of length 1
     notches: list[Slot] = field(default_factory=list)
@@ -29,7 +29,7 @@ class Joints:
 
 
 def find_joints(kind: str, mask: Mask, slots: list[Slot], scale: float) -> Joints:
-    """`scale` is in pixels a millimetre. A twig has at least one slot."""
+    """Find a piece's joints. `scale` is in pixels a millimetre. A twig has at least one slot."""
     match kind:
         case "trunk":
             return _trunk(mask, slots, scale)
@@ -49,7 +49,7 @@ def _unit(vector: complex) -> complex:
 
 
 def _stem_tip(mask: Mask) -> complex:
-    """The tip of the thin part that reaches furthest from the body."""
+    """Find the tip of the thin part that reaches furthest from the body."""
     row, column = np.unravel_index(depth_in(mask).argmax(), mask.shape)
     hull = hull_of(mask)
     return complex(hull[np.abs(hull - complex(column, row)).argmax()])
@@ -63,7 +63,7 @@ def _without_slot(mask: Mask, scale: float) -> Joints:
 
 
 def _twig(mask: Mask, slots: list[Slot], scale: float) -> Joints:
-    """A twig's own slot lies far from the others, which open away from it, and has thick wood behind it."""
+    """Pick a twig's own slot: far from the others, which open away from it, with thick wood behind it."""
     depth, centre = depth_in(mask), centre_of(mask)
     bottoms, openings = np.array([(slot.bottom, slot.opening) for slot in slots]).T
     behind = scale * (np.linspace(5, 14, 6)[:, None] + 1j * np.linspace(-3, 3, 7))
@@ -82,15 +82,17 @@ def _twig(mask: Mask, slots: list[Slot], scale: float) -> Joints:
 
 
 def _leaf(mask: Mask, slots: list[Slot]) -> Joints:
-    """Gaps between lobes can look like slots. The true one is far out, and opens away from the blade."""
+    """Tell a leaf's slot from the gaps between its lobes: it is far out, and opens away from the blade."""
     centre = centre_of(mask)
     reach = np.abs(hull_of(mask) - centre).max()
     own = max(slots, key=lambda slot: ((slot.bottom - centre) / slot.opening).real / reach - slot.flaw)
     return Joints(-own.opening, [own])
 
 
-def _holds(ring: Points, height: NDArray[np.float64], upward: Points | complex, scale: float) -> Points:
-    """Where a ring could hang on a support: the tops of its recesses that open downward, firmest first."""
+def _hanging_points(
+    ring: Points, height: NDArray[np.float64], upward: Points | complex, scale: float
+) -> Points:
+    """Find the tops of an outline's recesses that open downward, where it could hang, the firmest first."""
     laps = np.tile(height, 3)
     peaks, found = find_peaks(laps, prominence=LEAST_GRIP * scale)
     middle = (peaks >= len(ring)) & (peaks < 2 * len(ring))
@@ -99,11 +101,14 @@ def _holds(ring: Points, height: NDArray[np.float64], upward: Points | complex, 
 
 
 def hooks(mask: Mask, scale: float) -> Points:
-    """Where a piece could hang with its weight below, the furthest from its centre first."""
+    """Find where a piece could hang with its weight below, the furthest from its centre first."""
     centre = centre_of(mask)
     rings = [traced(border, 0.5 * scale) for border in borders(mask)]
     found = np.concatenate(
-        [_holds(ring, np.abs(ring - centre), np.exp(1j * np.angle(ring - centre)), scale) for ring in rings]
+        [
+            _hanging_points(ring, np.abs(ring - centre), np.exp(1j * np.angle(ring - centre)), scale)
+            for ring in rings
+        ]
     )
     return found[np.argsort(-np.abs(found - centre))]
 
@@ -128,7 +133,7 @@ def _shimenawa(mask: Mask, scale: float) -> Joints:
     up = _unit(second - first) * 1j
     up *= 1 if (first / up).real > 0 else -1  # the weight hangs below the tips
     rings = [traced(border, 0.5 * scale) for border in borders(mask)]
-    holds = np.concatenate([_holds(ring, (ring / up).real, up, scale) for ring in rings])
+    holds = np.concatenate([_hanging_points(ring, (ring / up).real, up, scale) for ring in rings])
     underside = rings[0][(outward(rings[0]) / up).real < -0.3]
     rests = []
     for side in (up * 1j, up * -1j):
@@ -146,7 +151,7 @@ def _shimenawa(mask: Mask, scale: float) -> Joints:
 
 
 def _trunk(mask: Mask, slots: list[Slot], scale: float) -> Joints:
-    """A sheet stands on the side of its hull that has most wood along it, with its notches far above."""
+    """Find a trunk's foot: the side of its convex hull with most wood along it, far below its notches."""
     ring, centre, hull = traced(borders(mask, holes=False)[0]), centre_of(mask), hull_of(mask, 0.5 * scale)
     stances = []
     for start, end in zip(hull, np.roll(hull, -1), strict=True):

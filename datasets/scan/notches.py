@@ -35,7 +35,7 @@ class Slot:
 
 
 def find_slots(cutout: Cutout) -> list[Slot]:
-    """Everything in a cut-out that is shaped like a slot, whatever its width, the best first."""
+    """Find everything in a cut-out that is shaped like a slot, whatever its width, the best first."""
     seen = [
         replace(slot, strictness=strictness)
         for strictness in STRICTNESSES
@@ -55,7 +55,7 @@ def _is_empty(slot: Slot, cutout: Cutout) -> bool:
 
 
 def common_width(slots: list[list[Slot]]) -> float | None:
-    """The width that the slots of one photo's pieces share."""
+    """Estimate the width that the slots of one photo's pieces share."""
     every = [slot for found in slots for slot in found]
     if not every:
         return None
@@ -70,7 +70,7 @@ def common_width(slots: list[list[Slot]]) -> float | None:
 
 
 def of_width(slots: list[Slot], width: float) -> list[Slot]:
-    """The notches among slots that are in order of merit: each once, and only if it fits the wood."""
+    """Keep the slots of about this width, without duplicates. They must be sorted, the best first."""
     kept: list[Slot] = []
     for slot in slots:
         fits = 1 / WIDTH_SPREAD < slot.width / width < WIDTH_SPREAD

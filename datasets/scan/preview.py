@@ -1,4 +1,4 @@
-"""One picture of a box, by which its owner checks the scan."""
+"""Draw all of a box's pieces in one picture, so that its owner can check the scan."""
 
 from collections.abc import Collection
 
@@ -19,14 +19,14 @@ LEGEND = (
 
 def draw_preview(pieces: list[Piece], doubted: Collection[str] = ()) -> Image.Image:
     font = ImageFont.load_default(18)
-    tiles, x, y, shelf = [], GAP, GAP + CAPTION, 0
+    tiles, x, y, row_height = [], GAP, GAP + CAPTION, 0
     for piece in pieces:
         tile = _tile(piece)
-        if x + max(tile.width, CAPTION_WIDTH) > WIDTH - GAP and shelf:
-            x, y, shelf = GAP, y + shelf + GAP, 0
+        if x + max(tile.width, CAPTION_WIDTH) > WIDTH - GAP and row_height:
+            x, y, row_height = GAP, y + row_height + GAP, 0
         tiles.append((piece.entry, tile, x, y))
-        x, shelf = x + max(tile.width, CAPTION_WIDTH) + GAP, max(shelf, tile.height + CAPTION)
-    sheet = Image.new("RGB", (WIDTH, y + shelf + GAP), PAPER)
+        x, row_height = x + max(tile.width, CAPTION_WIDTH) + GAP, max(row_height, tile.height + CAPTION)
+    sheet = Image.new("RGB", (WIDTH, y + row_height + GAP), PAPER)
     pen = ImageDraw.Draw(sheet)
     pen.text((GAP, GAP), LEGEND, INK, font)
     for entry, tile, x, y in tiles:

@@ -23,7 +23,7 @@ SLOTTED = ("trunk", "twig", "leaf")
 MAX_PHOTOS = 40  # of one box; six are enough
 SLOT_WIDTH = 3.0  # mm, the wood's thickness: the only ruler in a photo
 BLUR = 0.5 * ZOOM  # pixels of a slot that blur gives to the wood
-# The least, the likeliest and the greatest length in mm of a kind's middling piece, for a tree that
+# The least, the likeliest and the greatest length in mm of a kind's median piece, for a tree that
 # stands on a table. A scale that gives another length was misread, or taken from a photo at another height.
 LENGTHS = {
     "trunk": (90, 190, 400),
@@ -49,8 +49,8 @@ class Scan:
 
 
 @dataclass(frozen=True, eq=False)
-class _Spread:
-    """The pieces in one photo."""
+class _Segmented:
+    """One photo, with the cut-outs and slots that were found in it."""
 
     kind: Kind
     photo: Photo
@@ -63,23 +63,23 @@ class _Spread:
         return max(self.photo.pixels.shape) * ZOOM
 
     @property
-    def middling_length(self) -> float:
+    def median_length(self) -> float:
         return float(np.median([cutout.length for cutout in self.cutouts]))
 
-    def allows(self, scale: float) -> bool:
+    def is_plausible(self, scale: float) -> bool:
         least, _, greatest = LENGTHS[self.kind]
-        return least <= self.middling_length / scale <= greatest
+        return least <= self.median_length / scale <= greatest
 
     @property
     def own_scale(self) -> float | None:
-        """Pixels a millimetre, by the slots."""
+        """The scale in pixels a millimetre that the slots' width gives, if it is plausible."""
         scale = self.slot_width and (self.slot_width + BLUR) / SLOT_WIDTH
-        return scale if scale and self.allows(scale) else None
+        return scale if scale and self.is_plausible(scale) else None
 
 
 @dataclass(frozen=True, eq=False)
-class _Found:
-    spread: _Spread
+class _Measured:
+    source: _Segmented
     cutout: Cutout
     mask: Mask
     joints: Joints
@@ -88,31 +88,29 @@ class _Found:
 
 
 def kind_named(name: str) -> Kind | None:
-    """The kind that a photo's name starts with, as in `Twigs (2).JPG`."""
+    """Return the kind that a photo's name starts with, as in `Twigs (2).JPG`."""
     word = re.split("[^a-z]", name.strip().casefold().replace("leaves", "leaf"))[0].removesuffix("s")
     return next((kind for kind in KINDS if kind == word), None)
 
 
 def scan_folder(folder: Path) -> Scan:
-    """Raises `BoxError` or `InputError`."""
-    spreads, warnings = _spreads(folder)
-    if sum(len(spread.cutouts) for spread in spreads) > MAX_PIECES:
+    """Cut out and measure the pieces in a folder's photos. Raises `BoxError` or `InputError`."""
+    segmented, warnings = _segment_folder(folder)
+    if sum(len(source.cutouts) for source in segmented) > MAX_PIECES:
         raise BoxError(f"The photos show more than {MAX_PIECES} pieces. Photograph each shape once.")
     found = []
-    for spread in spreads:
-        scale = spread.own_scale or _borrowed_scale(spread, spreads)
+    for source in segmented:
+        scale = source.own_scale or _borrowed_scale(source, segmented)
         if scale is None:
-            scale = spread.middling_length / LENGTHS[spread.kind][1]
+            scale = source.median_length / LENGTHS[source.kind][1]
             warnings.append(
-                f"{spread.photo.name} gives no scale, so its pieces have a typical size. "
+                f"{source.photo.name} gives no scale, so its pieces have a typical size. "
                 "Measure them, and correct length_mm in the box file."
             )
-        found += [
-            _examined(spread, *piece, scale) for piece in zip(spread.cutouts, spread.slots, strict=True)
-        ]
+        found += [_measure(source, *piece, scale) for piece in zip(source.cutouts, source.slots, strict=True)]
     pieces, photos, doubted = [], {}, set()
     for kind in KINDS:
-        family = [one for one in found if one.spread.kind == kind]
+        family = [one for one in found if one.source.kind == kind]
         # The tallest sheet of a trunk comes first, and the smallest piece of any other kind.
         family.sort(key=lambda one: one.cutout.length / one.scale, reverse=kind == "trunk")
         if kind == "trunk" and len(family) > MAX_SHEETS:
@@ -125,7 +123,7 @@ def scan_folder(folder: Path) -> Scan:
         for number, one in enumerate(family):
             name = f"{kind}-{number + 1}"
             pieces.append(_upright(one, name, twig_counts(len(family))[number] if kind == "twig" else 1))
-            photos[name] = one.spread.photo.name
+            photos[name] = one.source.photo.name
             if one.doubt:
                 doubted.add(name)
                 warnings.append(f"{name} in {photos[name]} {one.doubt}")
@@ -139,13 +137,13 @@ def scan_folder(folder: Path) -> Scan:
 
 
 def twig_counts(shapes: int) -> tuple[int, ...]:
-    """How many the box holds of each shape of twig, from the smallest."""
+    """Return how many the box holds of each shape of twig, from the smallest."""
     if shapes == len(TWIGS_BY_SIZE):
         return TWIGS_BY_SIZE
     return tuple(max(1, len(share)) for share in np.array_split(range(TWIGS), shapes))
 
 
-def _spreads(folder: Path) -> tuple[list[_Spread], list[str]]:
+def _segment_folder(folder: Path) -> tuple[list[_Segmented], list[str]]:
     if not folder.is_dir():
         raise BoxError(f"There is no folder {folder}. Name the folder that holds the photos of the pieces.")
     naming = f"Name each photo by its kind, as in twig.jpg or twig-2.jpg. The kinds are {', '.join(KINDS)}."
@@ -162,18 +160,18 @@ def _spreads(folder: Path) -> tuple[list[_Spread], list[str]]:
     if len(usable) > MAX_PHOTOS:
         raise BoxError(f"That is {len(usable)} photos, and the limit is {MAX_PHOTOS}. One a kind is enough.")
     photos, unread = load_inputs(Inputs(tuple(usable), ()))
-    spreads, failures = [], []
+    segmented, failures = [], []
     for photo in photos:
         try:
-            spreads.append(_spread(photo, warnings))
+            segmented.append(_segment(photo, warnings))
         except BoxError as error:
             failures.append(f"{photo.name}: {error}")
-    if not spreads:
+    if not segmented:
         raise BoxError("\n".join([*failures, *unread]))
-    return spreads, [*warnings, *unread, *(f"Left out: {failure}" for failure in failures)]
+    return segmented, [*warnings, *unread, *(f"Left out: {failure}" for failure in failures)]
 
 
-def _spread(photo: Photo, warnings: list[str]) -> _Spread:
+def _segment(photo: Photo, warnings: list[str]) -> _Segmented:
     kind = kind_named(photo.name)
     assert kind
     cutouts, cut_off = find_cutouts(photo.pixels)
@@ -195,27 +193,27 @@ def _spread(photo: Photo, warnings: list[str]) -> _Spread:
             f"Something runs off the edge of {photo.name}, and is left out. "
             "If it is a piece, step back until there is surface all round it."
         )
-    return _Spread(kind, photo, list(slots), list(slots.values()), width)
+    return _Segmented(kind, photo, list(slots), list(slots.values()), width)
 
 
-def _borrowed_scale(spread: _Spread, spreads: list[_Spread]) -> float | None:
-    """The scale of a photo with slots, had this one been taken from the same height.
+def _borrowed_scale(source: _Segmented, segmented: list[_Segmented]) -> float | None:
+    """Take the scale of another photo that has slots, assuming that both were taken from one height.
 
     People come closer for smaller pieces, so the photo whose pieces are most alike in size is tried first.
     """
-    alike = sorted(spreads, key=lambda other: abs(np.log(LENGTHS[other.kind][1] / LENGTHS[spread.kind][1])))
-    scales = (other.own_scale * spread.side / other.side for other in alike if other.own_scale)
-    return next(filter(spread.allows, scales), None)
+    alike = sorted(segmented, key=lambda other: abs(np.log(LENGTHS[other.kind][1] / LENGTHS[source.kind][1])))
+    scales = (other.own_scale * source.side / other.side for other in alike if other.own_scale)
+    return next(filter(source.is_plausible, scales), None)
 
 
-def _examined(spread: _Spread, cutout: Cutout, slots: list[Slot], scale: float) -> _Found:
+def _measure(source: _Segmented, cutout: Cutout, slots: list[Slot], scale: float) -> _Measured:
     mask = cutout.face(0.35)
     if depth_in(~mask)[cutout.mask].max() > WIDEST_EDGE * scale:
         mask = cutout.mask  # what is dark here is no edge, but a part of the piece
-    if spread.kind == "nest":
+    if source.kind == "nest":
         mask = filled(mask)  # eggs may have the surface's colour
-    joints = find_joints(spread.kind, mask, slots, scale)
-    if may_be_several(spread.kind, mask, slots, joints.up, scale):
+    joints = find_joints(source.kind, mask, slots, scale)
+    if may_be_several(source.kind, mask, slots, joints.up, scale):
         doubt = "may be several pieces that touch. If so, move them apart and take the photo again."
     elif cutout.faint:
         doubt = f"hardly stands out from the background, and may have lost parts. {ADVICE}"
@@ -227,11 +225,11 @@ def _examined(spread: _Spread, cutout: Cutout, slots: list[Slot], scale: float) 
         corners = slot.bottom + slot.opening * corners
         if slot.width:
             cv2.fillPoly(cleared, [np.c_[corners.real, corners.imag].round().astype(np.int32)], (0,))
-    return _Found(spread, cutout, largest_part(cleared > 0), joints, scale, doubt)
+    return _Measured(source, cutout, largest_part(cleared > 0), joints, scale, doubt)
 
 
-def _upright(found: _Found, name: str, count: int) -> Piece:
-    """A piece turned the right way up, in a picture of its own."""
+def _upright(found: _Measured, name: str, count: int) -> Piece:
+    """Rotate a piece upright, and crop it to a picture of its own."""
     joints, length = found.joints, length_of(found.mask)
     zoom = min(PICTURE_PIXELS_PER_MM / found.scale, (LONG_SIDE - 3 * PICTURE_MARGIN) / length)
     turn = -1j / joints.up * zoom
@@ -248,7 +246,7 @@ def _upright(found: _Found, name: str, count: int) -> Piece:
 
     entry = Entry(
         name=name,
-        kind=found.spread.kind,
+        kind=found.source.kind,
         length_mm=round(float(np.clip(length / found.scale, 5, 600)), 1),
         count=count,
         notches=tuple(

@@ -1,4 +1,4 @@
-"""Notice that one cut-out is really several pieces lying against each other."""
+"""Detect that one cut-out is really several pieces lying against each other."""
 
 import numpy as np
 from scipy import ndimage
@@ -19,39 +19,41 @@ SKEW = 0.03  # of its span, by which the two halves of one rope's upper edge dif
 
 
 def may_be_several(kind: str, mask: Mask, slots: list[Slot], up: complex, scale: float) -> bool:
-    """`scale` is in pixels a millimetre."""
+    """Whether a cut-out's shape is implausible for one piece. `scale` is in pixels a millimetre."""
     match kind:
         case "trunk":
-            return _falls_apart(mask, TRUNK_NECK / 2 * scale)
+            return _splits_when_eroded(mask, TRUNK_NECK / 2 * scale)
         case "twig":
-            return len(slots) > MOST_SLOTS or _has_waist(mask) or _is_unsound(mask, scale)
+            return len(slots) > MOST_SLOTS or _has_waist(mask) or _has_neck_or_hole(mask, scale)
         case "leaf":
             stems = sum(slot.flaw < CLEAR_FLAW for slot in slots)
-            return stems > 1 or _has_two_bodies(mask, WAISTS[:1]) or _is_unsound(mask, scale)
+            return stems > 1 or _has_two_bodies(mask, WAISTS[:1]) or _has_neck_or_hole(mask, scale)
         case "lantern":
-            return _has_two_bodies(mask, WAISTS[:3]) or _hangs_two_ways(mask, scale)
+            return _has_two_bodies(mask, WAISTS[:3]) or _has_two_hooks(mask, scale)
         case "nest":
             return _has_two_bodies(mask, WAISTS)
     return _is_lopsided(mask, up)
 
 
-def _is_unsound(mask: Mask, scale: float) -> bool:
+def _has_neck_or_hole(mask: Mask, scale: float) -> bool:
     """Whether a piece has a neck or a hole that no twig or leaf would be cut with."""
-    return _falls_apart(mask, NECK / 2 * scale) or bool(shrunk(filled(mask) & ~mask, GAP * scale).any())
+    return _splits_when_eroded(mask, NECK / 2 * scale) or bool(
+        shrunk(filled(mask) & ~mask, GAP * scale).any()
+    )
 
 
 def _has_two_bodies(mask: Mask, waists: tuple[float, ...]) -> bool:
-    return any(_falls_apart(mask, share * depth_in(mask).max()) for share in waists)
+    return any(_splits_when_eroded(mask, share * depth_in(mask).max()) for share in waists)
 
 
-def _falls_apart(mask: Mask, radius: float) -> bool:
+def _splits_when_eroded(mask: Mask, radius: float) -> bool:
     _, areas = parts(shrunk(mask, radius))
     return bool((areas > LARGE_PART * areas.sum()).sum() > 1)
 
 
 def _has_waist(mask: Mask) -> bool:
     """Whether a twig is anywhere much narrower than its limbs, with a large part on either side."""
-    return _falls_apart(mask, 0.5 * float(np.percentile(depth_in(mask)[mask], 90)))
+    return _splits_when_eroded(mask, 0.5 * float(np.percentile(depth_in(mask)[mask], 90)))
 
 
 def _is_lopsided(mask: Mask, up: complex) -> bool:
@@ -65,7 +67,7 @@ def _is_lopsided(mask: Mask, up: complex) -> bool:
     return bool(np.ptp(wood.real) > TALLEST_ROPE * span or np.abs(tops - tops[::-1]).mean() > SKEW * span)
 
 
-def _hangs_two_ways(mask: Mask, scale: float) -> bool:
+def _has_two_hooks(mask: Mask, scale: float) -> bool:
     reach = hooks(mask, scale) - centre_of(mask)
     far = reach[np.abs(reach) > 0.7 * np.abs(reach).max(initial=0)]
     return bool((np.abs(far - far[:1]) > 15 * scale).any())

@@ -1,4 +1,4 @@
-"""Training crops: a part of a photo, as another camera in another room might have taken it."""
+"""Augment training photos: random crops, with changes of geometry, light and camera."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ GLANCE_SHARE = 0.05  # of crops are smaller still, as in the first look that fin
 
 
 def framings(rng: Generator, example: Example, count: int, side: int = CROP) -> Array:
-    """(count, 2, 3) maps from the photo to square crops, most of them centred between two pieces."""
+    """Draw (count, 2, 3) affine maps from the photo to square crops, most centred between two pieces."""
     size, zoom = np.array(example.size), 1.0
     middles = rng.uniform(0, size, (count, 2))
     if len(example.kinds):
@@ -39,7 +39,7 @@ def framings(rng: Generator, example: Example, count: int, side: int = CROP) -> 
     return np.concatenate([linear, side / 2 - linear @ middles[..., None]], axis=2)
 
 
-def _rephotographed(rng: Generator, crop: Pixels) -> Pixels:
+def _colour_and_blur(rng: Generator, crop: Pixels) -> Pixels:
     saturation = 0 if rng.random() < 0.04 else rng.uniform(0.55, 1.35)
     mixing = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.04, (3, 3)) * (saturation > 0)
     if rng.random() < 0.05:
@@ -66,7 +66,7 @@ def _rephotographed(rng: Generator, crop: Pixels) -> Pixels:
 
 
 def cropped(example: Example, pixels: Pixels, framing: Array) -> tuple[Pixels, Example]:
-    """A crop, and the example's labels in the crop's coordinates."""
+    """Return a crop, and the example's labels in the crop's coordinates."""
     linear, shift = framing[:, :2], framing[:, 2]
     shrink = min(1.0, float(np.sqrt(abs(np.linalg.det(linear)))) * 1.4)
     if shrink < 1:
@@ -95,4 +95,4 @@ def cropped(example: Example, pixels: Pixels, framing: Array) -> tuple[Pixels, E
 
 def random_crop(rng: Generator, example: Example, pixels: Pixels) -> tuple[Pixels, Example]:
     crop, labels = cropped(example, pixels, framings(rng, example, 1)[0])
-    return _rephotographed(rng, crop), labels
+    return _colour_and_blur(rng, crop), labels

@@ -1,4 +1,4 @@
-"""Checkpoints, in Ultralytics' format, with a few keys of our own by which a run goes on."""
+"""Save and load checkpoints in Ultralytics' format, with a few more keys for resuming a run."""
 
 import copy
 import io
@@ -47,7 +47,7 @@ def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
-    """From `kunugi train` or Ultralytics. No code in it runs. Raises `CheckpointError`, `OSError`."""
+    """Load our own or Ultralytics' checkpoint, running no code in it. Raises `CheckpointError`, `OSError`."""
     content = path.read_bytes()
     with tempfile.TemporaryDirectory() as folder:
         # Ultralytics goes by the name: it wants this suffix, and downloads a model whose name it knows.
@@ -70,7 +70,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
 
 
 def _from_format_1(stored: dict[str, Any]) -> Any:
-    """That format held a layout and bare weights, the larger of them in 8 bits with a scale a channel."""
+    """Rebuild a network from its layout and weights, the larger ones in 8 bits with per-channel scales."""
     network, scales = pose_model(stored["layout"]), stored.get("scales", {})
     fold_stem(network)
     network.load_state_dict({key: value * scales.get(key, 1) for key, value in stored["weights"].items()})

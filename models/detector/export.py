@@ -1,4 +1,4 @@
-"""From a checkpoint to the ONNX file that scoring uses."""
+"""Export a checkpoint as the ONNX file that scoring uses."""
 
 import logging
 import tempfile
@@ -24,7 +24,7 @@ CALIBRATION_CROPS = 32
 
 
 def calibration_crops(examples: Sequence[Example]) -> list[Array]:
-    """As the network takes them: each is (1, 3, height, width), from 0 to 1."""
+    """Draw crops for quantization. Each is (1, 3, height, width), from 0 to 1."""
     rng = np.random.default_rng(0)
     chosen = (examples[number] for number in rng.integers(len(examples), size=CALIBRATION_CROPS))
     crops = (random_crop(rng, example, load_photo(example.path).pixels)[0] for example in chosen)
@@ -32,7 +32,7 @@ def calibration_crops(examples: Sequence[Example]) -> list[Array]:
 
 
 def export(checkpoint: Checkpoint, path: Path, examples: Sequence[Example] = ()) -> None:
-    """Ultralytics' export, then in 8 bits with ranges measured on `examples`. With none it stays in 32."""
+    """Export with Ultralytics, and quantize to 8 bits if there are `examples` to calibrate on."""
     LOGGER.setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -1,4 +1,4 @@
-"""The training loss: peaks for classes, and distances for keypoints, each with its own expected error."""
+"""The training loss: heat maps for the classes, and keypoint distances scaled by their predicted error."""
 
 import torch
 from torch import Tensor
@@ -19,7 +19,7 @@ _TYPICAL_CELLS = 120  # in a crop's peaks; brings each part of the loss near 1
 
 
 def losses(output: dict[str, Tensor], target: dict[str, Tensor]) -> dict[str, Tensor]:
-    """The parts of the loss, from a pose head's raw output and a batch of `targets`."""
+    """Return the parts of the loss, from a pose head's raw output and a batch of `targets`."""
     scores = output["scores"].float()
     scale = len(scores) * _TYPICAL_CELLS
     miss = (scores.sigmoid() - target["heat"]).abs()
@@ -75,7 +75,7 @@ def losses(output: dict[str, Tensor], target: dict[str, Tensor]) -> dict[str, Te
 
 
 def criterion(output: dict[str, Tensor], target: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
-    """The parts to be summed, and the same for the log, as Ultralytics' trainer takes them."""
+    """Return the parts to be summed, and the same for the log, as Ultralytics' trainer takes them."""
     with torch.autocast(target["heat"].device.type, enabled=False):
         parts = losses(output, target)
     return torch.stack(list(parts.values())), {name: part.detach() for name, part in parts.items()}

@@ -19,7 +19,7 @@ _IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def pose_model(layout: dict[str, Any]) -> Any:
-    """With torchvision's ResNet as its backbone. `fold_stem` and `portable` finish it."""
+    """Build the network on torchvision's ResNet. `fold_stem` and `portable` finish it."""
     network: Any = PoseModel(layout, verbose=False)
     for module in network.model[0].modules():
         if isinstance(module, nn.BatchNorm2d):
@@ -61,7 +61,7 @@ def portable(network: Any) -> Any:
 
 
 def untrained() -> Any:
-    """A new network on an ImageNet backbone, which is downloaded once."""
+    """Build a new network on an ImageNet backbone, which is downloaded once."""
     from huggingface_hub import hf_hub_download
     from safetensors.torch import load_file
 

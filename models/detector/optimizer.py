@@ -14,7 +14,7 @@ MOMENTUM = 0.9
 
 
 def orthogonalised(matrix: Tensor, precision: torch.dtype) -> Tensor:
-    """The same singular vectors, with all singular values near 1 (Newton and Schulz's iteration)."""
+    """Bring all of a matrix's singular values near 1, by the Newton-Schulz iteration."""
     result = (matrix / (matrix.norm() + 1e-9)).to(precision)
     for _ in range(4):
         gram = result @ result.T
@@ -25,7 +25,7 @@ def orthogonalised(matrix: Tensor, precision: torch.dtype) -> Tensor:
 
 
 class MuonAdam(torch.optim.Adam):
-    """A convolution keeps its norm, and turns by a fixed share of it, so no weight decay is needed.
+    """Muon with updates of a fixed share of each convolution's norm, which it keeps: no weight decay.
 
     PyTorch's own Muon takes no convolutions, and always uses bfloat16, which many CPUs lack.
     """

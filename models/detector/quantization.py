@@ -1,4 +1,4 @@
-"""From a network in 32 bits to one in 8 that says nearly the same.
+"""Quantize an ONNX network to 8 bits, with cross-layer equalisation and GPTQ rounding.
 
 All channels of a tensor share its 256 levels, though some reach twenty times as far as others. Plain
 rounding therefore adds noise, by which faint pieces come and go. So the channels are first scaled to a more
@@ -33,7 +33,7 @@ library: Any = import_module(".quantization", onnx_runtime().__name__)
 
 
 def _values(model: onnx.ModelProto, tensors: list[str], samples: Sequence[Array]) -> Iterator[list[Array]]:
-    """What the named tensors hold, for each sample in turn."""
+    """Yield the activations of the named tensors for each sample."""
     probed = onnx.ModelProto.FromString(model.SerializeToString())
     probed.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, tensors))
     session = onnx_runtime().InferenceSession(probed.SerializeToString(), providers=["CPUExecutionProvider"])
@@ -46,7 +46,7 @@ def _keeps_scale(node: onnx.NodeProto) -> bool:
 
 
 def _numbered_channels(model: onnx.ModelProto, body: Nodes) -> tuple[dict[str, Array], int]:
-    """A number below the count for each channel of each tensor. Those that must scale alike share one."""
+    """Number every tensor's channels, with one number for those that must be scaled together."""
     widths = {one.name: one.dims[0] for one in model.graph.initializer if one.dims}
     channels, count = dict[str, Array](), 0
     for node in body:
@@ -84,7 +84,7 @@ def equalise(model: onnx.ModelProto, body: Nodes, samples: Sequence[Array]) -> N
 
 
 def rounded(rows: Array, gram: Array) -> Array:
-    """Each row in whole steps of its own. Later weights make up for the errors of earlier ones (GPTQ).
+    """Round each row to its own step. Later weights make up for the errors of earlier ones (GPTQ).
 
     `gram` sums the outer products of the inputs that the rows will meet.
     """

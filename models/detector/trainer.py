@@ -33,7 +33,7 @@ USUAL_LR0 = 0.01  # Ultralytics' default `lr0`, which stands for the optimizer's
 
 
 class Crops(Dataset[dict[str, Any]]):
-    """A fresh, augmented crop of each example, with what the network should say of it."""
+    """A data set that gives a fresh augmented crop of each example, with its targets."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
         self.examples = examples
@@ -48,7 +48,7 @@ class Crops(Dataset[dict[str, Any]]):
 
 
 class Trainer(PoseTrainer):
-    """For a data set in the model's layout. Ultralytics' augmentation and optimizer settings are unused."""
+    """Trains on a set in the model's layout. It ignores Ultralytics' augmentation and optimizer settings."""
 
     winograd = not torch.cpu._is_amx_tile_supported()  # matrix units are quicker without it
     cpu_bfloat16 = torch.cpu._is_avx512_bf16_supported()
@@ -136,7 +136,7 @@ class Trainer(PoseTrainer):
         super().optimizer_step()
 
     def validate(self) -> tuple[dict[str, float], float]:
-        """As `val` does, without a loss: ours is defined on crops."""
+        """Validate as `val` does, but without a loss, since ours is defined on crops."""
         metrics = self.validator(model=copy.deepcopy(self.ema.ema))
         torch.set_num_threads(cores())
         fitness = metrics.pop("fitness")

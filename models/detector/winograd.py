@@ -19,7 +19,7 @@ _NARROWEST_IN_16_BITS = 128  # channels; with fewer, the transforms cost more th
 
 @cache
 def _transforms(step: int, precision: torch.dtype) -> tuple[Tensor, Tensor, Tensor]:
-    """Matrices for a flattened tile, kernel and output, where a tile gives `step` x `step` outputs."""
+    """Return the transforms of a flat tile, kernel and output, where a tile gives `step` x `step` outputs."""
 
     def evaluation(terms: int) -> Any:
         return np.vstack([np.vander(_POINTS[step], terms, increasing=True), np.eye(terms)[-1]])
@@ -30,7 +30,7 @@ def _transforms(step: int, precision: torch.dtype) -> tuple[Tensor, Tensor, Tens
 
 
 def _tiles(pixels: Tensor, side: int, step: int) -> Tensor:
-    """A (side, side, batch, rows, columns, channels) view of (batch, height, width, channels)."""
+    """Return a (side, side, batch, rows, columns, channels) view of (batch, height, width, channels)."""
     return pixels.unfold(1, side, step).unfold(2, side, step).permute(4, 5, 0, 1, 2, 3)
 
 
