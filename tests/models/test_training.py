@@ -76,7 +76,11 @@ def test_the_loss_is_least_for_the_labels_themselves(examples):
             wanted,
         )
 
-    assert all(loss(0)[part] < loss(4)[part] / 3 for part in ("classes", "keypoints", "boxes"))
+    # One pixel, or for the classes one cell, to either side must already cost.
+    for shift in (-1, 1):
+        assert loss(0)["classes"] < loss(shift)["classes"] / 8
+        assert loss(0)["keypoints"] < loss(shift)["keypoints"] / 2.5
+        assert loss(0)["boxes"] < 1e-6 < 0.01 < loss(shift)["boxes"]
 
 
 def test_the_shipped_model_is_the_shipped_checkpoint(tmp_path):
@@ -106,16 +110,21 @@ def test_a_stopped_run_goes_on_where_it_was(examples, tmp_path):
     assert load_checkpoint(saved).crops == first.crops + 2 * CPU_BATCH
 
 
-def test_the_optimizer_lowers_the_loss(examples):
+@pytest.mark.parametrize(("muon", "bound"), [(True, 0.8), (False, 0.96)], ids=["Muon", "Adam"])
+def test_each_half_of_the_optimizer_lowers_the_loss(examples, muon, bound):
+    """The other half stands still, so that it cannot make up for a broken one."""
     network, crops = load_checkpoint(CHECKPOINT).network.train().requires_grad_(), Crops(examples)
     torch.manual_seed(0)
     batch, optimizer, totals = default_collate([crops[0]]), MuonAdam(network, torch.float32), []
+    for group in optimizer.param_groups:
+        group["lr"] *= group["muon"] == muon
     for _ in range(4):
-        totals.append(criterion(network(batch["img"].permute(0, 3, 1, 2) / 255), batch)[0].sum())
+        total = criterion(network(batch["img"].permute(0, 3, 1, 2) / 255), batch)[0].sum()
         optimizer.zero_grad()
-        totals[-1].backward()
+        total.backward()
         optimizer.step()
-    assert totals[-1] < 0.9 * totals[0]
+        totals.append(total.item())
+    assert totals[-1] < bound * totals[0]
 
 
 def test_a_tree_is_held_back_whole(examples):
@@ -175,7 +184,7 @@ def test_from_scanned_pieces_to_a_default_model_that_scores(tmp_path, monkeypatc
         ).groups(),
     )
     # A step or two changes little. Finding nothing would be 100%.
-    assert before < 90 and after == pytest.approx(before, abs=10)
+    assert before < 65 and after == pytest.approx(before, abs=6)
     assert load_checkpoint(Path("run/kunugi.pt")).crops > load_checkpoint(CHECKPOINT).crops
     for changed, message in (
         (["--box", "box", "--from", "run/kunugi.pt"], "--from"),
