@@ -50,7 +50,11 @@ def test_reading_and_scoring_need_only_numpy_and_networkx(rendered):
 
 
 @pytest.mark.parametrize(
-    "use", ["from kunugi.vision import Reader; Reader().load()", "import kunugi.models.detector.export"]
+    "use",
+    [
+        "from kunugi.vision import Reader; Reader().load()",
+        pytest.param("import kunugi.models.detector.export", marks=pytest.mark.training),
+    ],
 )
 def test_telemetry_is_off_before_onnx_runtime_is_imported(use):
     assert python("-c", AT_ONNX_RUNTIME + use, env=os.environ | {"ORT_DISABLE_TELEMETRY": "0"}) == "1"

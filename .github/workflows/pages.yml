@@ -1,4 +1,4 @@
-# Publishes the static site. Choose "GitHub Actions" under Settings, Pages, Source first.
+# Tests, and then publishes the static site. Choose "GitHub Actions" under Settings, Pages, Source first.
 name: Publish the site
 
 on:
@@ -14,7 +14,20 @@ concurrency:
   cancel-in-progress: false
 
 jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: .ci/run
+
   build:
+    needs: test
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
