@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from . import __version__
-from .commands import batch, evaluate, labelling, learning, scan, score, serve, site, syntyma
+from .commands import batch, evaluate, labelling, learning, retrain, scan, score, serve, site, syntyma
 from .commands.common import Verbose
 
 app = typer.Typer(
@@ -42,6 +42,7 @@ batch.register(app)
 labelling.register(app)
 scan.register(app)
 learning.register(app)
+retrain.register(app)
 evaluate.register(app)
 syntyma.register(app)
 

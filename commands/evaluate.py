@@ -2,15 +2,20 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..system.progress import watched
 from .common import WRONG_USAGE, AsJson, Model, fail, printable
-from .learning import Artwork, Backgrounds, pictures_in, reporting_training_faults
+from .learning import Artwork, Backgrounds, TeamName, TeamOption, pictures_in, reporting_training_faults
+
+if TYPE_CHECKING:
+    from ..scoring.setup import Game
 
 SIMULATED_SIZE = 1024  # pixels along a photo
+WITH_INTERVALS = ("score", "doubt", "with_leftovers")
+MOST_NAMED = 8  # of the conditions and sets that fail most
 
 
 class SplitName(StrEnum):
@@ -36,14 +41,14 @@ def _table(groups: dict[str, dict[str, Any]]) -> str:
         if name not in group[stage]:
             return "-"
         scale, unit = (1, "") if name in COUNTS else (100, "%")
-        ends = group["intervals"].get(stage, {}).get(name) if stage in ("score", "doubt") else None
+        ends = group["intervals"].get(stage, {}).get(name) if stage in WITH_INTERVALS else None
         return f"{group[stage][name] * scale:.1f}{unit}" + (
             " ({:.1f} to {:.1f})".format(*(end * scale for end in ends)) if ends else ""
         )
 
     rows = [["", *groups], ["sets", *(str(group["sets"]) for group in groups.values())]]
     rows += [
-        [f"{stage}: {name.replace('_', ' ')}", *(cell(group, stage, name) for group in groups.values())]
+        [f"{stage}: {name}".replace("_", " "), *(cell(group, stage, name) for group in groups.values())]
         for stage, names in RATIOS.items()
         for name in names
         if any(name in group[stage] for group in groups.values())
@@ -53,6 +58,24 @@ def _table(groups: dict[str, dict[str, Any]]) -> str:
         title.ljust(first) + "".join(one.rjust(width + 3) for one, width in zip(cells, widths, strict=True))
         for title, *cells in rows
     )
+
+
+def _worst(title: str, group: dict[str, Any]) -> str:
+    conditions = [f"{one['id']} ({one['wrong']} of {one['played']})" for one in group["worst_conditions"]]
+    sets = [f"{one['set']} ({one['wrong']})" for one in group["worst_sets"]]
+    return (
+        f"\nMost often wrong, in {title}: {', '.join(conditions[:MOST_NAMED]) or 'none'}"
+        f"\nMost wrong conditions: {', '.join(sets[:MOST_NAMED]) or 'none'}"
+    )
+
+
+def _game_in(folder: Path) -> "Game | None":
+    """A set's own game, if its game file names five cards."""
+    from ..games.game_file import Settings, settings_among
+    from ..scoring.cards import CARDS, HAND
+
+    game = settings_among(sorted(folder.iterdir()), Settings(tuple(CARDS), None, ())).game
+    return game if len(game.cards) == HAND else None
 
 
 def evaluate(
@@ -73,12 +96,13 @@ def evaluate(
     split: Annotated[
         SplitName, typer.Option(help="With --simulated: the trees to choose by, or those to report on.")
     ] = SplitName.TEST,
+    team: TeamOption = TeamName.MIXED,
     artwork: Artwork = False,
     backgrounds: Backgrounds = None,
     model: Model = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure every stage of the reading against known trees."""
+    """Measure the scores that players would get, and every stage of the reading, against known trees."""
     import json
     import tempfile
     from collections import Counter, defaultdict
@@ -89,7 +113,8 @@ def evaluate(
     counts = _counts(photos)
     with reporting_training_faults(), ExitStack() as stack:
         from ..datasets.labels.examples import opened
-        from ..evaluation.figures import figures, intervals
+        from ..evaluation.figures import figures, intervals, worst_conditions
+        from ..evaluation.metrics import summed
         from ..evaluation.trials import Trial, find_sets, measure
         from ..system.cpu import cores
         from ..system.workers import run_all
@@ -106,11 +131,15 @@ def evaluate(
             from ..datasets.simulator.synth import Recipe, synthesise
 
             recipe = Recipe(
-                counts[-1] or 6, SIMULATED_SIZE, backgrounds=pictures_in(backgrounds), artwork=artwork
+                counts[-1] or 6,
+                SIMULATED_SIZE,
+                backgrounds=pictures_in(backgrounds),
+                artwork=artwork,
+                team=team.value,
             )
             first = SPLITS[split].first_seed
             list(watched(synthesise(root, recipe, range(first, first + simulated)), simulated, "Rendering"))
-        trials = [Trial(one, model, true_detections, counts) for one in find_sets(root)]
+        trials = [Trial(one, model, true_detections, counts, game=_game_in(one)) for one in find_sets(root)]
         rendered = [(trial.folder / "scene.json").exists() for trial in trials]
         if true_detections and not all(rendered):
             fail("--true-detections needs the labels that `kunugi synth` writes beside its photos.")
@@ -124,16 +153,31 @@ def evaluate(
                 results[title][trial.folder] = tallies
     groups = {}
     for title in sorted(results, key=lambda title: (title.split(",")[0], len(title), title)):
-        sets = [tallies for _, tallies in sorted(results[title].items())]
+        named = {
+            path.relative_to(root).as_posix(): tallies for path, tallies in sorted(results[title].items())
+        }
+        total = summed(sets := list(named.values()))
+        wrong = {name: one["conditions"] - one["conditions right"] for name, one in named.items()}
         groups[title] = {
             "sets": len(sets),
-            **figures(sum(sets, Counter[str]())),
+            **figures(total),
             "intervals": intervals(sets),
+            "worst_conditions": [
+                {"id": name, "wrong": faults, "played": played}
+                for name, faults, played in worst_conditions(total)
+            ],
+            "worst_sets": [
+                {"set": name, "wrong": wrong[name]}
+                for name in sorted(wrong, key=lambda name: -wrong[name])
+                if wrong[name]
+            ],
         }
     if as_json:
         typer.echo(json.dumps({"format": 1, "groups": groups}, indent=1))
         return
     typer.echo(printable(_table(groups)))
+    for title in (title for title in groups if title.startswith("all")):
+        typer.echo(printable(_worst(title, groups[title])))
     if len(trials) > 1:
         typer.echo("\nIn brackets: 95% intervals, from resampling the sets.")
     if any(rendered):

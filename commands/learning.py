@@ -14,7 +14,9 @@ from .common import WRONG_USAGE, fail, printable, reporting_bad_input
 
 if TYPE_CHECKING:
     from ..datasets.simulator.box import Box
+    from ..models.detector.checkpoint import Checkpoint
     from ..models.detector.recipe import Outcome
+    from ..models.detector.timed import Report
 
 REPORT_SECONDS = 15
 MOST_BACKGROUNDS = 200  # each is held in memory by every worker
@@ -195,6 +197,24 @@ def _verdict(outcome: "Outcome", model: Path) -> Iterator[str]:
     yield f"Try it with `--model {model}`, and keep it with `kunugi use {model}`."
 
 
+def training_report(seconds: float) -> "Report":
+    """Prints the progress of a run of that length, now and then."""
+    shown, losses = -float(REPORT_SECONDS), []
+
+    def report(now: "Checkpoint", loss: float) -> None:
+        nonlocal shown
+        losses.append(loss)
+        if now.seconds > shown + REPORT_SECONDS:
+            shown, left = now.seconds, max(0, seconds - now.seconds) / 60
+            mean = sum(losses) / len(losses)
+            typer.echo(
+                f"Training: {now.crops:,} crops in all, loss {mean:.2f}, {left:.1f} min left", err=True
+            )
+            losses.clear()
+
+    return report
+
+
 def train(
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="The run's folder. Run the same command again to resume.")
@@ -229,21 +249,7 @@ def train(
     with reporting_training_faults(), ExitStack() as stack:
         from ..datasets.labels.examples import opened, scanned_box
         from ..models import CHECKPOINT
-        from ..models.detector.checkpoint import Checkpoint
         from ..models.detector.recipe import Plan, run
-
-        shown, losses = -float(REPORT_SECONDS), []
-
-        def report(now: Checkpoint, loss: float) -> None:
-            nonlocal shown
-            losses.append(loss)
-            if now.seconds > shown + REPORT_SECONDS:
-                shown, left = now.seconds, max(0, plan.seconds - now.seconds) / 60
-                mean = sum(losses) / len(losses)
-                typer.echo(
-                    f"Training: {now.crops:,} crops in all, loss {mean:.2f}, {left:.1f} min left", err=True
-                )
-                losses.clear()
 
         folders = [stack.enter_context(opened(path)) if path.is_file() else path for path in data or ()]
         packed = (scanned_box(folder) for folder in folders if folder not in (data or ()))
@@ -255,7 +261,7 @@ def train(
             out, minutes, folders, own_box, first, pictures_in(backgrounds), unconfirmed, seed, artwork, rate
         )
         try:
-            outcome = run(plan, report)
+            outcome = run(plan, training_report(plan.seconds))
         except KeyboardInterrupt:
             fail("Stopped. Run the same command again to go on from here.", 130)
     for line in _verdict(outcome, plan.model):

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..scoring.cards import HAND, WORTHS
+from ..scoring.cards import CONDITIONS, condition_id
 from ..scoring.pieces import KINDS
 
 RESAMPLES = 2000
-COUNTS = ("checks_a_game", "answers_a_game")  # the figures that are no shares
+# The figures that are no shares.
+COUNTS = ("true_total", "mean_error", "signed_error", "checks_a_game", "answers_a_game")
+Ratios = dict[str, tuple[tuple[str, ...], tuple[str, ...]]]
 
 
 def _of(*tallies: str) -> tuple[str, ...]:
@@ -20,8 +22,32 @@ def _all(what: str) -> tuple[str, ...]:
     return tuple(f"{what} {kind}" for kind in KINDS)
 
 
+def _score(prefix: str = "", of: str = "") -> Ratios:
+    return {
+        "conditions_right": (_of(f"{prefix}conditions right"), _of(f"{of}conditions")),
+        "games_wholly_right": (_of(f"{prefix}games right"), _of(f"{of}games")),
+        "mean_error": (_of(f"{prefix}points off"), _of(f"{of}games")),
+        "signed_error": (_of(f"{prefix}points over"), _of(f"{of}games")),
+    }
+
+
+def _doubt(prefix: str = "") -> Ratios:
+    sides = {
+        "conditions_unsure": ("unsure", "conditions"),
+        "wrong_ones_unsure": ("wrong and unsure", "wrong"),
+        "range_holds_the_total": ("in range", "games"),
+        "checks_a_game": ("unsure", "games"),
+        "games_right_after_checks": ("right after checks", "games"),
+        "answers_a_game": ("answers", "games answered"),
+        "games_right_after_3_answers": ("right after few", "games answered"),
+        "games_right_after_answers": ("right after answers", "games answered"),
+        "answers_that_widen_the_range": ("widened", "answers"),
+    }
+    return {name: (_of(prefix + part), _of(prefix + whole)) for name, (part, whole) in sides.items()}
+
+
 # By stage and name: the tallies that sum to the part, and those that sum to the whole.
-RATIOS: dict[str, dict[str, tuple[tuple[str, ...], tuple[str, ...]]]] = {
+RATIOS: dict[str, Ratios] = {
     "detection": {
         "miscounted_in_one_photo": (_of("miscounted by photo"), _of("pieces by photo")),
         "errors_against_reading": (_of("astray"), _of("reprojected")),
@@ -55,17 +81,13 @@ RATIOS: dict[str, dict[str, tuple[tuple[str, ...], tuple[str, ...]]]] = {
     "score": {
         "sets_scored": (_of("scored"), _of("sets")),
         "miscounted": (_of("miscounted"), _of("pieces")),
-        "conditions_right": (_of("conditions right"), _of("conditions")),
-        "games_wholly_right": (_of("games right"), _of("games")),
+        "true_total": (_of("true total"), _of("games")),
+        **_score(),
     },
-    "doubt": {
-        "conditions_unsure": (_of("unsure"), _of("conditions")),
-        "wrong_ones_unsure": (_of("wrong and unsure"), _of("wrong")),
-        "checks_a_game": (_of("unsure") * (HAND * len(WORTHS)), _of("conditions")),
-        "games_right_after_checks": (_of("right after checks"), _of("hands")),
-        "answers_a_game": (_of("answers"), _of("hands played")),
-        "games_right_after_answers": (_of("right after answers"), _of("hands played")),
-    },
+    "doubt": _doubt(),
+    "with_leftovers": _score("left: ", "left: ") | _doubt("left: "),
+    "always_met": _score("met: "),
+    "always_no": _score("no: "),
 }
 
 
@@ -79,6 +101,14 @@ def figures(tallies: Counter[str]) -> dict[str, dict[str, float]]:
         }
         for stage, ratios in RATIOS.items()
     }
+
+
+def worst_conditions(tallies: Counter[str]) -> list[tuple[str, int, int]]:
+    """Each condition that was ever wrong, with how often, and how often it was played. Most often first."""
+    counts = [
+        (name, tallies[f"wrong {name}"], tallies[f"played {name}"]) for name in map(condition_id, CONDITIONS)
+    ]
+    return sorted((one for one in counts if one[1]), key=lambda one: -one[1])
 
 
 def intervals(sets: Sequence[Counter[str]]) -> dict[str, dict[str, list[float]]]:

@@ -1,6 +1,7 @@
 """The ground truth of a simulated tree, in the reader's own terms."""
 
 import json
+import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from ..datasets.examples import Example, simulated_examples
 from ..datasets.targets import targets
 from ..scoring import load_tree
+from ..scoring.setup import parse_game
 from ..vision.association.tracks import NOTCH, Track
 from ..vision.cameras.pinhole import Cameras, lengths
 from ..vision.detection import layout as at
@@ -63,8 +65,12 @@ def true_prediction(example: Example) -> Prediction:
 class GroundTruth:
     def __init__(self, folder: Path) -> None:
         scene = json.loads((folder / "scene.json").read_bytes())
-        self.seed, self.bare, self.names = int(scene["seed"]), bool(scene["bare"]), list(scene["places"])
+        self.seed, self.names = int(scene["seed"]), list(scene["places"])
+        self.team: str = scene.get("team", "random")
+        self.groups = "bare" if scene["bare"] else "printed", self.team
         self.tree = load_tree(folder / "truth.json")
+        played = (game_file := folder / "game.toml").exists()
+        self.game = parse_game(**tomllib.loads(game_file.read_text(encoding="utf-8"))) if played else None
         self.examples = {example.path.name: example for example in simulated_examples(folder)}
         first = next(iter(self.examples.values()))
         self.kinds = np.r_[first.kinds, [NOTCH] * (self.tree.free_trunk_notches or 0)].astype(int)

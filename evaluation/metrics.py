@@ -2,22 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import combinations
+from dataclasses import replace
 
 import numpy as np
 
 from ..datasets.examples import Example
-from ..scoring import Tree, score
-from ..scoring.cards import HAND, WORTHS
+from ..scoring import Tree
 from ..scoring.doubts import Doubt
 from ..scoring.pieces import KINDS as SCORED_KINDS
+from ..scoring.setup import Game
 from ..vision.association.tracks import Track
 from ..vision.detection import layout as at
 from ..vision.detection.layout import END_CLASSES, TREE_SIZE
 from ..vision.detection.prediction import PLAIN_SCORE, Array, Prediction
 from ..vision.reconstruction.incremental import Reconstruction
 from .ground_truth import GroundTruth, identify, in_photo_units
-from .player import SEEN_CARDS
+from .player import any_games, game_tallies, with_leftovers
 
 Tallies = Counter[str]
 
@@ -95,33 +95,30 @@ def geometry_tallies(ground_truth: GroundTruth, scene: Reconstruction, tracks: S
     )
 
 
-def score_tallies(truth: Tree, tree: Tree | None, doubts: Sequence[Doubt] = ()) -> Tallies:
-    """With no `tree`, a set is wholly wrong. Conditions that the truth leaves open are left out."""
-    true = {
-        one.id: one.met
-        for card in score(truth, SEEN_CARDS).cards
-        for one in card.conditions
-        if one.met is not None
-    }
-    hands = list(combinations(SEEN_CARDS, HAND))
-    tallies = Counter({"sets": 1, "pieces": len(truth.pieces), "conditions": len(true), "games": len(hands)})
-    tallies["unknown"] = len(WORTHS) * len(SEEN_CARDS) - len(true)
+def score_tallies(
+    truth: Tree,
+    tree: Tree | None,
+    doubts: Sequence[Doubt] = (),
+    game: Game | None = None,
+    player: bool = False,
+) -> Tallies:
+    """How a reading scores for its game's cards, or else for any. With no `tree`, a set is wholly wrong.
+
+    A `player` also answers the checks, and plays each game again with the leftovers counted.
+    """
+    tallies = Counter({"sets": 1, "scored": int(tree is not None), "pieces": len(truth.pieces)})
     tallies["miscounted"] = _miscounted(truth, [piece.kind for piece in tree.pieces] if tree else [])
-    if tree is None:
-        return tallies
-    wrong_cards = set()
-    for card in score(tree, SEEN_CARDS, doubts=doubts).cards:
-        for found in (one for one in card.conditions if one.id in true):
-            wrong = found.met != true[found.id]
-            tallies.update(
-                {
-                    "conditions right": not wrong,
-                    "unsure": not found.sure,
-                    "wrong": wrong,
-                    "wrong and unsure": wrong and not found.sure,
-                }
-            )
-            if wrong:
-                wrong_cards.add(card.id)
-    tallies.update({"scored": 1, "games right": sum(map(wrong_cards.isdisjoint, hands))})
+    for one in [replace(game, left=())] if game else any_games(truth):
+        tallies.update(game_tallies(truth, tree, doubts, one, player))
+        if player:
+            counted = game_tallies(truth, tree, doubts, with_leftovers(truth, one))
+            tallies.update({f"left: {name}": number for name, number in counted.items()})
     return tallies
+
+
+def summed(sets: Iterable[Tallies]) -> Tallies:
+    """Unlike the sum of counters, this keeps what is below zero."""
+    total = Tallies()
+    for tallies in sets:
+        total.update(tallies)
+    return total

@@ -11,6 +11,7 @@ from typing import TypeVar
 from ..datasets.examples import Example
 from ..datasets.labels.examples import find_examples, photo_sets, true_tree
 from ..scoring import Tree, TreeError
+from ..scoring.setup import Game
 from ..vision import InputError, NoTreeError, Reader
 from ..vision.detection.prediction import Prediction
 from ..vision.inputs.sources import load_sources
@@ -25,7 +26,6 @@ from .metrics import (
     score_tallies,
 )
 from .pieces import Centres, piece_tallies, true_centres
-from .player import check_tallies
 
 Item = TypeVar("Item")
 reader_of = cache(Reader)
@@ -62,6 +62,7 @@ class Trial:
     true_detections: bool = False
     photo_counts: tuple[int | None, ...] = (None,)  # None is all the photos
     player: bool = True  # whether the simulated player answers the questions
+    game: Game | None = None  # whose five cards the tree was built for
 
     @cached_property
     def truth(self) -> Tree | None:
@@ -112,16 +113,14 @@ class Trial:
                 tallies.update(geometry_tallies(self.ground_truth, stages.scene, stages.graph.tracks))
         if self.centres:
             tallies.update(piece_tallies(truth, self.centres, reading))
-        tallies.update(score_tallies(truth, tree, doubts))
-        if self.player and not tallies["unknown"]:
-            tallies.update(check_tallies(truth, tree, doubts))
+        tallies.update(score_tallies(truth, tree, doubts, self.game, self.player))
         return tallies
 
 
 def measure(trial: Trial) -> dict[str, Tallies]:
-    """The set's tallies, under a title for its finish and for all, and for each number of photos."""
+    """The set's tallies, under titles for all sets, its finish and its team, for each number of photos."""
     every, results = trial.predictions(), dict[str, Tallies]()
-    groups = ["all", *(["bare" if trial.ground_truth.bare else "printed"] if trial.ground_truth else [])]
+    groups = ["all", *(trial.ground_truth.groups if trial.ground_truth else [])]
     for count in trial.photo_counts:
         tallies = trial.tallies(predictions := spread(every, count))
         results |= {f"{group}, {len(predictions)} photos" if count else group: tallies for group in groups}

@@ -8,3 +8,4 @@ _WEIGHTS = Path(__file__).with_name("weights")
 CHECKPOINT = _WEIGHTS / "kunugi.pt"
 ONNX = _WEIGHTS / "kunugi.onnx"
 GRAPH_WEIGHTS = _WEIGHTS / "graph.npz"
+PRIOR = _WEIGHTS / "prior.json"

@@ -34,9 +34,9 @@ def answer(
     if tree and topic == "notches" and 0 <= index <= MOST_NOTCHES:
         return *set_free_notches(tree, doubts, index), verdicts
     if tree and topic == "count" and 0 <= index <= IN_THE_BOX.get(subject, -1):
-        after, left = _counted(tree, doubts, subject, index)
+        after, left = counted(tree, doubts, subject, index)
     elif tree and doubt and 0 <= index < len(doubt.options):
-        after, left = _chosen(tree, doubts, doubt, doubt.options[index])
+        after, left = _chosen(tree, doubts, doubt, doubt.ranked[index])
     else:
         raise LookupError(f"The question {question!r} is not open, or has no answer {index}.")
     if (loop := condition_id(LOOP)) in verdicts and not loop_stands(verdicts[loop], tree, after):
@@ -48,7 +48,7 @@ def answer(
 def recounted(tree: Tree, doubts: Sequence[Doubt], earlier: Sequence[Doubt]) -> tuple[Tree, Doubts]:
     """A tree brought to the counts that the players gave for an `earlier` reading of it."""
     for kind, number in counts_in(earlier).items():
-        tree, doubts = _counted(tree, doubts, kind, number)
+        tree, doubts = counted(tree, doubts, kind, number)
     return tree, tuple(doubts)
 
 
@@ -65,8 +65,10 @@ def _chosen(tree: Tree, doubts: Sequence[Doubt], doubt: Doubt, option: Option) -
     return recounted(*_revised(tree, draft, left), doubts)
 
 
-def _counted(tree: Tree, doubts: Sequence[Doubt], kind: str, number: int) -> tuple[Tree, Doubts]:
-    """The likeliest pieces come or go. Their doubts stay, as it may have been others."""
+def counted(
+    tree: Tree, doubts: Sequence[Doubt], kind: str, number: int, trust: float = 1
+) -> tuple[Tree, Doubts]:
+    """Bring a kind to a count. The likeliest pieces come or go, and stay in doubt, as it may be others."""
     draft, doubts = Draft(tree), [doubt for doubt in doubts if doubt.id != f"count:{kind}"]
     doubted = {doubt.piece for doubt in doubts if doubt.is_of_presence and doubt.kind == kind}
     plain = [piece.id for piece in tree.pieces if piece.kind == kind and piece.id not in doubted]
@@ -90,7 +92,11 @@ def _counted(tree: Tree, doubts: Sequence[Doubt], kind: str, number: int) -> tup
     for doubt in reversed(likeliest):
         if draft.count(kind) > number:
             draft.remove(doubt.piece)
-    return _revised(tree, draft, [*doubts, Doubt("count", (Option(1, number=number),), kind=kind)])
+    moved = draft.pieces.keys() ^ {piece.id for piece in tree.pieces}
+    for doubt in doubts:
+        if (option := draft.likeliest_support(doubt, moved)) is not None and not doubt.cause:
+            draft.choose(doubt, doubt.options[option])
+    return _revised(tree, draft, [*doubts, Doubt("count", (Option(trust, number=number),), kind=kind)])
 
 
 def _revised(tree: Tree, draft: Draft, doubts: Sequence[Doubt]) -> tuple[Tree, Doubts]:

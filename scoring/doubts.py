@@ -23,13 +23,14 @@ class Doubt:
     """One open point. The first option is how the tree stands, and the chances sum to 1.
 
     - `present`: is `piece` there? When the tree lacks it, the option that has it gives `on`.
-    - `support`: what does `piece` rest on? Options give `on`, and `bearings` for a shimenawa.
+    - `support`: what does `piece` rest on? Options give `on`, and `bearings` for a shimenawa. Their
+      chances are as if every piece that they name were there.
     - `hidden`: is there a piece of `kind` that no photo shows? Options as for `present`, with a
       guess for `on`; `piece` is a spare id that has no place.
     - `notches`: options give the `number` of free notches in the trunk.
     - `loop`: options give, in `present`, whether shimenawas close a loop around the trunk.
     - `count`: the players have counted the pieces of `kind`. Its one option gives the `number`, so
-      one doubted piece of that kind can only come if another goes.
+      one doubted piece of that kind can only come if another goes. Its chance is that the count is right.
 
     Doubts with the same `cause` turn out wrong together, as far as their chances allow.
     """
@@ -47,6 +48,11 @@ class Doubt:
     @property
     def is_of_presence(self) -> bool:
         return self.topic in ("present", "hidden")
+
+    @property
+    def ranked(self) -> list[Option]:
+        """The options, likeliest first, whichever of them the tree has."""
+        return sorted(self.options, key=lambda one: (-round(one.chance, 9), not one.present, one.on))
 
     @property
     def there(self) -> Option:

@@ -1,6 +1,6 @@
 """A tree while it is being changed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 
 from .doubts import Doubt, Option
@@ -82,6 +82,9 @@ class Draft:
 
     def move(self, piece: Piece) -> None:
         """Give a piece other supports. Any of them that it held up first moves down to what held it."""
+        if self.fits(piece):
+            self.pieces[piece.id] = piece
+            return
         spares = self.pieces[piece.id].on
         for name in list(self.below(piece.on)):
             if (held := self.pieces.get(name)) and piece.id in held.on:
@@ -89,6 +92,18 @@ class Draft:
                     replace(held, on=tuple(_NOTHING if one == piece.id else one for one in held.on)), spares
                 )
         self.seat(piece, spares)
+
+    def likeliest_support(self, doubt: Doubt, changed: Set[str]) -> int | None:
+        """The likeliest option that fits, if the doubt is on supports and any has come or gone."""
+        options = doubt.options
+        if doubt.topic != "support" or doubt.piece not in self.pieces:
+            return None
+        if all(changed.isdisjoint((doubt.piece, *option.on)) for option in options):
+            return None
+        fitting = [
+            n for n, option in enumerate(options) if self.fits(_placed(doubt.piece, doubt.kind, option))
+        ]
+        return max(fitting, key=lambda number: options[number].chance, default=None)
 
     def choose(self, doubt: Doubt, option: Option) -> None:
         """Make the tree agree with one option, as nearly as the rules of placement allow."""

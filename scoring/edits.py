@@ -11,17 +11,6 @@ from .structures import loop
 from .tree import Tree
 
 
-def doubt_id(doubt: Doubt) -> str:
-    return doubt.id
-
-
-def apply_answer(tree: Tree, doubts: Sequence[Doubt], question: str, index: int) -> tuple[Tree, Doubts]:
-    from .answers import answer
-
-    after, left, _ = answer(tree, doubts, {}, question, index)
-    return after or tree, left
-
-
 def new_id(tree: Tree, doubts: Sequence[Doubt], kind: str) -> str:
     """An id such as "leaf3" that neither a piece nor a doubt uses."""
     taken = {piece.id for piece in tree.pieces} | {doubt.piece for doubt in doubts}
@@ -130,7 +119,7 @@ def in_step(tree: Tree, doubts: Sequence[Doubt]) -> Doubts:
         elif doubt.topic == "loop" and tree.loop_around_trunk is not None:
             options.sort(key=lambda option: option.present != tree.loop_around_trunk)
         elif doubt.topic == "count":
-            options = [Option(1, number=sum(one.kind == doubt.kind for one in tree.pieces))]
+            options = [replace(options[0], number=sum(one.kind == doubt.kind for one in tree.pieces))]
         if options and doubt.piece in possible:
             kept.append(replace(doubt, options=tuple(options)))
     return tuple(kept)

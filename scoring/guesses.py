@@ -23,6 +23,17 @@ def first_guess(tree: Tree, kind: str, near: Collection[str] = ()) -> tuple[str,
     return (*twigs, TRUNK)[: 2 if kind == SHIMENAWA else 1]
 
 
+def placed(tree: Tree, name: str, kind: str, on: tuple[str, ...]) -> Piece:
+    """A piece that nobody has seen. A shimenawa that could close a chain ends where its neighbours do."""
+    ends = {
+        support: bearing
+        for rope in tree.pieces
+        if rope.bearings
+        for support, bearing in zip(rope.on, rope.bearings, strict=True)
+    }
+    return Piece(name, kind, on, (ends[on[0]], ends[on[1]]) if len(ends.keys() & on) == 2 else None)
+
+
 def anywhere(
     tree: Tree, doubts: Sequence[Doubt], piece: Piece, stays: float = 0, near: Collection[str] = ()
 ) -> Doubt:
@@ -45,7 +56,10 @@ def anywhere(
         ways = dict(Counter(random.Random(piece.id).choices(list(ways), list(ways.values()), k=MOST_WAYS)))
     scale = (1 - stays) / sum(ways.values())
     standing = Option(stays + ways.pop(piece.on, 0) * scale, on=piece.on, bearings=piece.bearings)
-    others = (Option(weight * scale, on=on) for on, weight in ways.items())
+    others = (
+        Option(weight * scale, on=on, bearings=placed(tree, piece.id, piece.kind, on).bearings)
+        for on, weight in ways.items()
+    )
     return Doubt("support", (standing, *others), piece.id, piece.kind, f"place of {piece.id}")
 
 

@@ -1,21 +1,21 @@
 """The easiest questions that settle a score, and their wording."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
 from .answers import MOST_NOTCHES, YES_OR_NO
 from .cards import CONDITIONS, FULL_TRUNK, LOOP, Key, condition_id
-from .doubts import Doubt, Option, counts_in
+from .doubts import Doubt, Option
 from .measures import STACKED_COUNT, Finding
 from .pieces import IN_THE_BOX, KINDS, LANTERN, LEAF, TRUNK, TWIG, plural
+from .posterior import Group, Posterior, Samples
 from .result import Answer, Question
 from .setup import Game
 from .tree import Tree
-from .weighing import Readings, Weighing
 
-# A condition is unsure when the other plausible readings overturn it more often than this.
-UNSURE_ABOVE = 0.09
+# A condition is unsure when it is overturned more often than this. Once sure, it takes more to reopen it.
+UNSURE_ABOVE, REOPENED_ABOVE = 0.05, 0.2
 
 # A player's effort, where checking one condition is 1. A count wins a tie, since it also corrects the
 # tree. One piece of the reading is hard to find on the real tree.
@@ -37,55 +37,77 @@ class _Candidate(NamedTuple):
 
 
 def questions(
-    weighing: Weighing, game: Game, findings: Mapping[Key, Finding], unsure: Sequence[Key]
+    posterior: Posterior,
+    tree: Tree,
+    findings: Mapping[Key, Finding],
+    unsure: Mapping[Key, Set[str]],
+    recounts: Collection[str],
 ) -> list[Question]:
-    """Each in turn settles the most conditions that are left, for its effort. Most valuable first."""
+    """Each in turn settles the most conditions that are left, for its effort. Most valuable first.
 
-    def candidate(question: Question, effort: float, groups: Sequence[Readings]) -> _Candidate:
-        shares = {key: _share_settled(weighing.met[key], groups) for key in unsure}
+    `unsure` gives each condition with the kinds that must be counted before it can be sure. The kinds
+    in `recounts` are counted first, whatever that settles.
+    """
+    samples = posterior.samples
+
+    def candidate(
+        question: Question, effort: float, groups: Sequence[Group], keys: Iterable[Key]
+    ) -> _Candidate:
+        counts = {question.kind} if question.topic == "count" else set()
+        shares = {key: _share_settled(posterior.split(key, groups)) for key in keys if unsure[key] <= counts}
         return _Candidate(question, effort, {key: share for key, share in shares.items() if share > LIKELY})
 
     def value(question: Question) -> float:
-        return sum(CONDITIONS[key].worth * weighing.chance_wrong(key) for key in question.settles)
+        chances = {key: posterior.chance_met(key) for key in question.settles}
+        return sum(CONDITIONS[key].worth * min(chance, 1 - chance) for key, chance in chances.items())
 
     candidates = []
     for key in unsure:
-        own = candidate(
-            on_condition(key, game, findings[key]), LABORIOUS.get(key, 1), weighing.by_verdict(key)
+        question, same_card = (
+            on_condition(key, samples.game, findings[key]),
+            [k for k in unsure if k[0] == key[0]],
         )
+        own = candidate(question, LABORIOUS.get(key, 1), samples.by_verdict(key), same_card)
         candidates.append(own._replace(settles=own.settles | {key: 1}))
-    if unsure:
-        candidates += [candidate(*other) for other in _on_the_tree(weighing)]
-    asked, left = [], list(unsure)
+    if unsure or recounts:
+        candidates += [candidate(*other, unsure) for other in _on_the_tree(samples, tree)]
+    first = [
+        replace(one.question, settles=tuple(one.settles))
+        for one in candidates
+        if one.question.topic == "count" and one.question.kind in recounts
+    ]
+    asked, left = [], [key for key in unsure if not any(key in question.settles for question in first)]
     while left:
         best = max(candidates, key=lambda one: sum(one.settles.get(key, 0) for key in left) / one.effort)
         asked.append(replace(best.question, settles=tuple(key for key in left if key in best.settles)))
         left = [key for key in left if key not in best.settles]
-    return sorted(asked, key=value, reverse=True)
+    return first + sorted(asked, key=value, reverse=True)
 
 
-def _share_settled(met: Readings, groups: Sequence[Readings]) -> float:
+def _share_settled(groups: Sequence[tuple[float, float]]) -> float:
     """The chance that a condition is sure once the group is known, less the share of its errors that stay."""
-    size = sum(group.bit_count() for group in groups)
-    settled = errors = 0
-    for group in groups:
-        agreeing = (group & met).bit_count()
-        fewer = min(agreeing, group.bit_count() - agreeing)
-        if fewer <= UNSURE_ABOVE * group.bit_count():
-            settled, errors = settled + group.bit_count(), errors + fewer
-    return settled / size - errors / max(1, min(met.bit_count(), size - met.bit_count()))
+    settled = errors = 0.0
+    for chance, met in groups:
+        if (wrong := min(met, chance - met)) <= UNSURE_ABOVE * chance:
+            settled, errors = settled + chance, errors + wrong
+    met = sum(met for _, met in groups)
+    return settled - errors / max(UNSURE_ABOVE, min(met, 1 - met))
 
 
-def _on_the_tree(weighing: Weighing) -> Iterator[tuple[Question, float, list[Readings]]]:
-    """Counts and single pieces, each with its effort and with the readings that give each answer."""
+def _on_the_tree(samples: Samples, tree: Tree) -> Iterator[tuple[Question, float, list[Group]]]:
+    """Counts and single pieces, each with its effort and with the samples that give each answer."""
+    certain = {
+        doubt.kind for doubt in samples.doubts if doubt.topic == "count" and doubt.options[0].chance == 1
+    }
     for kind in KINDS:
-        if kind not in counts_in(weighing.doubts):
-            yield _on_count(weighing.tree, kind), COUNT_EFFORT, weighing.by_count(kind)
-    unseen = {doubt.piece for doubt in weighing.doubts if doubt.topic == "hidden"}
-    for doubt, groups in zip(weighing.doubts, weighing.by_option(), strict=True):
+        if kind not in certain:
+            yield _on_count(tree, kind), COUNT_EFFORT, samples.by_count(kind)
+    unseen = {doubt.piece for doubt in samples.doubts if doubt.topic == "hidden"}
+    for number, doubt in enumerate(samples.doubts):
         named = {doubt.piece, *(name for option in doubt.options for name in option.on)}
-        if doubt.topic in ("present", "support") and len(groups) <= MOST_ANSWERS and not named & unseen:
-            yield _on_piece(weighing.tree, doubt), PIECE_EFFORT, groups
+        is_read = doubt.topic == "present" or (doubt.topic == "support" and not doubt.cause)  # not a guess
+        if is_read and len(doubt.options) <= MOST_ANSWERS and not named & unseen:
+            yield _on_piece(tree, doubt), PIECE_EFFORT, samples.by_option(number)
 
 
 def on_condition(key: Key, game: Game, finding: Finding | None) -> Question:
@@ -125,12 +147,12 @@ def _on_piece(tree: Tree, doubt: Doubt) -> Question:
     piece = next((piece for piece in tree.pieces if piece.id == doubt.piece), None)
     if doubt.topic == "present":
         text = f"Is {doubt.piece} really a {doubt.kind} on the tree?"
-        stands = [option.present == bool(piece) for option in doubt.options]
+        stands = [option.present == bool(piece) for option in doubt.ranked]
     else:
         verb = {LANTERN: "hang from", TWIG: "slot into", LEAF: "slot into"}.get(doubt.kind, "rest on")
         text = f"What does {doubt.piece} {verb}?"
-        stands = [bool(piece and option.on == piece.on) for option in doubt.options]
-    answers = tuple(_answer(doubt, option) for option in doubt.options)
+        stands = [bool(piece and option.on == piece.on) for option in doubt.ranked]
+    answers = tuple(_answer(doubt, option) for option in doubt.ranked)
     read = stands.index(True) if any(stands) else None
     return Question(doubt.id, doubt.topic, text, doubt.piece, answers, (), read, (doubt.piece,), doubt.kind)
 

@@ -68,7 +68,7 @@ class Team:
     def __init__(self, rng: Generator, box: Box, level: str) -> None:
         self.growth, self._rng = Growth(rng, box), random.Random(int(rng.integers(2**62)))
         self._habits = Habits.of(self._rng.uniform(*LEVELS[level]), self._rng)
-        self.play = Play(*self._rng.choices(list(PLAYERS), list(PLAYERS.values())))
+        self.play = Play(self._rng.choices(list(PLAYERS), list(PLAYERS.values()))[0])
         self.deal = deal(self.play.players, self._rng)
         self._open = [
             card for own in self.deal.personal for card in own if self._rng.random() < self._habits.openness

@@ -13,6 +13,7 @@ from ...datasets.labels.examples import find_examples, is_played
 from ...datasets.simulator.box import Box
 from ...datasets.simulator.synth import Recipe, synthesise
 from ...evaluation.figures import figures
+from ...evaluation.metrics import summed
 from ...evaluation.trials import Trial
 from ...system.cpu import thread_map
 from ...system.progress import watched
@@ -170,7 +171,7 @@ def _checkpoint_to_train(plan: Plan, given: dict[str, list[Example]]) -> tuple[C
 
 def _tallies(model: Path, folders: Sequence[Path]) -> Counter[str]:
     trials = [Trial(folder, model, player=False) for folder in folders]
-    return sum(thread_map(lambda trial: trial.tallies(trial.predictions()), trials), Counter[str]())
+    return summed(thread_map(lambda trial: trial.tallies(trial.predictions()), trials))
 
 
 def run(plan: Plan, report: Report) -> Outcome:

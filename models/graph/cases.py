@@ -7,17 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from ...evaluation.ground_truth import GroundTruth, true_prediction
-from ...evaluation.metrics import Tallies, score_tallies
 from ...evaluation.trials import Trial
-from ...vision import NoTreeError
 from ...vision.advice import shows_a_tree
 from ...vision.association.tracks import NOTCH, match
 from ...vision.detection import layout as at
 from ...vision.detection.prediction import Array, Prediction
 from ...vision.graph.features import Features
-from ...vision.graph.network import GraphNetwork, load_network, sigmoid
+from ...vision.graph.network import GraphNetwork, sigmoid
 from ...vision.graph.track_features import TrackFeatures
-from ...vision.pipeline import run
 from ...vision.reconstruction.bundle_adjustment import bundle_adjust, upright
 from ...vision.reconstruction.incremental import FINAL_TOLERANCE, Reconstruction, reconstruct
 
@@ -25,7 +22,7 @@ NEAR = (
     1.3  # in `GroundTruth.misses`: a track so near a piece is not wrong as a holder, though another is better
 )
 # Shares of the trees. True detections make the graph network suit a detector better than today's.
-TRUE_SHARE, SEARCHED_SHARE, FEWER_SHARE = 0.15, 0.3, 0.6
+TRUE_SHARE, SEARCHED_SHARE, FEWER_SHARE = 0.15, 0.1, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +87,10 @@ def reconstructions_of(
         yield _guided(list(filter(shows_a_tree, true)), ground_truth)
 
 
-def _evidence_in(folder: Path, ground_truth: GroundTruth) -> list[TrackFeatures]:
+def _evidence_in(detector: Path | None, folder: Path, ground_truth: GroundTruth) -> list[TrackFeatures]:
     return [
         TrackFeatures(scene)
-        for scene in reconstructions_of(Trial(folder).predictions(), ground_truth)
+        for scene in reconstructions_of(Trial(folder, detector).predictions(), ground_truth)
         if scene.tracks
     ]
 
@@ -102,24 +99,16 @@ def prefilter_rows(evidence: TrackFeatures, ground_truth: GroundTruth) -> tuple[
     return evidence.alone, ground_truth.misses(evidence.scene, evidence.tracks)[0].min(axis=1) < 1
 
 
-def prefilter_rows_in(folder: Path) -> list[tuple[Array, Array]]:
-    ground_truth = GroundTruth(folder)
-    return [prefilter_rows(evidence, ground_truth) for evidence in _evidence_in(folder, ground_truth)]
-
-
-def cases_in(weights: Mapping[str, Array], folder: Path) -> list[Case]:
+def prefilter_rows_in(detector: Path | None, folder: Path) -> list[tuple[Array, Array]]:
     ground_truth = GroundTruth(folder)
     return [
-        Case.of(evidence, ground_truth, GraphNetwork(weights))
-        for evidence in _evidence_in(folder, ground_truth)
+        prefilter_rows(evidence, ground_truth) for evidence in _evidence_in(detector, folder, ground_truth)
     ]
 
 
-def compare_on(files: Sequence[Path], folder: Path) -> list[Tallies]:
-    """The score of one set with each file's network."""
-    predictions, truth = Trial(folder).predictions(), GroundTruth(folder).tree
-    try:
-        readings = [run(predictions, load_network(file)).reading for file in files]
-    except NoTreeError:
-        return [score_tallies(truth, None) for _ in files]
-    return [score_tallies(truth, reading.tree, reading.doubts) for reading in readings]
+def cases_in(weights: Mapping[str, Array], detector: Path | None, folder: Path) -> list[Case]:
+    ground_truth = GroundTruth(folder)
+    return [
+        Case.of(evidence, ground_truth, GraphNetwork(weights))
+        for evidence in _evidence_in(detector, folder, ground_truth)
+    ]

@@ -21,7 +21,8 @@ from kunugi.datasets.simulator.invention import invent_box
 from kunugi.datasets.simulator.renderer import Camera
 from kunugi.datasets.simulator.splits import SPLITS, split_of
 from kunugi.datasets.simulator.synth import Recipe, synthesise
-from kunugi.scoring import load_tree
+from kunugi.datasets.simulator.team import Team
+from kunugi.scoring import load_tree, score
 from kunugi.vision.detection.layout import NEST
 
 
@@ -73,12 +74,30 @@ def test_a_bent_lens_moves_pixels_as_it_moves_labels(distortion, x, y):
     assert np.average(pixels.reshape(-1, 2), 0, seen.ravel()) == pytest.approx(bent.project(point), abs=0.4)
 
 
+def played(rng, box, level):
+    team = Team(rng, box, level)
+    team.play_game()
+    return team
+
+
+def test_better_teams_earn_more_and_their_trees_match_the_leftovers():
+    boxes, totals = [invent_box(np.random.default_rng(seed)) for seed in range(4)], {}
+    for level in ("beginner", "expert"):
+        teams = [played(np.random.default_rng(seed), box, level) for seed, box in enumerate(boxes)]
+        results = [
+            score(one.growth.tree(), one.deal.cards, one.play.acorns, left=one.play.left) for one in teams
+        ]
+        assert not [warning for result in results for warning in result.warnings]
+        totals[level] = np.mean([result.total for result in results])
+    assert totals["beginner"] < 11 < 14 < totals["expert"]
+
+
 @settings(max_examples=15)
-@given(st.integers(0, 2**32), st.booleans())
-def test_every_seed_grows_a_legal_tree_whose_pieces_touch_their_supports(archive, seed, drawn):
+@given(st.integers(0, 2**32), st.booleans(), st.sampled_from([None, "beginner", "regular"]))
+def test_every_seed_grows_a_legal_tree_whose_pieces_touch_their_supports(archive, seed, drawn, level):
     rng = np.random.default_rng(seed)
     box = invent_box(rng, artist=artist_in(archive) if drawn else None)
-    growth = grow(rng, box)
+    growth = played(rng, box, level).growth if level else grow(rng, box)
     tree = growth.tree()  # which checks the rules of placement
     counts = Counter(piece.kind for piece in tree.pieces)
     assert counts.pop("twig", 0) <= 15 and max(counts.values(), default=0) <= 12
@@ -103,7 +122,7 @@ def test_boxes_differ_from_seed_to_seed():
 
 def test_a_seed_gives_the_same_photos_again(tmp_path):
     one, other = (tree for name in "ab" for tree in synthesise(tmp_path / name, Recipe(1, 320), range(5, 6)))
-    for name in ("photo-01.jpg", "truth.json", "scene.json"):
+    for name in ("photo-01.jpg", "truth.json", "scene.json", "game.toml"):
         assert (one / name).read_bytes() == (other / name).read_bytes()
 
 

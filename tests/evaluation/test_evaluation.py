@@ -6,13 +6,15 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from trees import maybe_hidden
 from typer.testing import CliRunner
 
 from kunugi.cli import app
-from kunugi.evaluation.figures import figures, intervals
-from kunugi.evaluation.metrics import score_tallies
+from kunugi.evaluation.figures import figures, intervals, worst_conditions
+from kunugi.evaluation.metrics import score_tallies, summed
 from kunugi.evaluation.pieces import piece_tallies, true_centres
 from kunugi.scoring import Piece, Tree
+from kunugi.scoring.setup import parse_game
 from kunugi.vision import InputError, Mark, Reading, View
 
 TWIG, LEAF = Piece("t", "twig", ("trunk",)), Piece("l", "leaf", ("trunk",))
@@ -23,11 +25,29 @@ def test_accuracy_is_counted_as_the_manual_defines_it():
     assert figures(score_tallies(truth, Tree((TWIG,), free_trunk_notches=1)))["score"] == {
         "sets_scored": 1,
         "miscounted": 0.5,
+        "true_total": 0.5,
         "conditions_right": round(29 / 30, 4),
-        "games_wholly_right": 0.5,  # the hands without Green Tree
+        "games_wholly_right": 0.5,  # the hand without Green Tree
+        "mean_error": 0.5,
+        "signed_error": -0.5,
     }
     assert score_tallies(truth, Tree((TWIG, LEAF)))["conditions right"] == 29
-    assert list(figures(score_tallies(truth, None))["score"].values()) == [0, 1, 0, 0]
+    assert list(figures(score_tallies(truth, None))["score"].values()) == [0, 1, 0.5, 0, 0, 0.5, -0.5]
+
+
+def test_a_played_tree_is_scored_for_its_own_cards_beside_guessing():
+    truth, game = Tree((TWIG, LEAF), 0), parse_game("green,harvester,colossus,museum,natural", [12, 1])
+    doubts = [maybe_hidden("f1", 0.1, on=("trunk",))]
+    tallies = summed([score_tallies(truth, Tree((TWIG,), 0), doubts, game, player=True)] * 2)
+    measured = figures(tallies)
+    assert (measured["score"]["true_total"], measured["score"]["signed_error"]) == (6, -1)
+    assert (measured["doubt"]["games_right_after_answers"], worst_conditions(tallies)) == (
+        1,
+        [("green.1", 2, 2)],
+    )
+    assert measured["with_leftovers"]["wrong_ones_unsure"] == 1
+    assert list(measured["always_met"].values()) == [round(5 / 15, 4), 0, 14, 14]
+    assert list(measured["always_no"].values()) == [round(10 / 15, 4), 0, 6, -6]
 
 
 def test_a_condition_that_the_truth_leaves_open_is_not_counted():

@@ -7,11 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from trees import condition, doubted_trees, grow, many, maybe_absent, maybe_hidden, maybe_on, trees
 
-from kunugi.evaluation.player import check_tallies, play
+from kunugi.evaluation.player import game_tallies, play
 from kunugi.scoring import GameError, Piece, score
 from kunugi.scoring.answers import answer, recounted
 from kunugi.scoring.doubts import Doubt, Option
 from kunugi.scoring.edits import carry_edits, put_piece, remove_piece, set_loop
+from kunugi.scoring.setup import parse_game
 
 HAND = "lighting,green,singing,hallowed,colossus"
 YES, NO = 0, 1
@@ -55,7 +56,7 @@ def test_a_count_moves_the_likeliest_pieces():
 
 
 def test_a_count_that_agrees_is_not_asked_again():
-    doubts = [maybe_hidden("l8", 0.49), maybe_hidden("l9", 0.49)]
+    doubts = [maybe_hidden("l8", 0.49), maybe_on("l8", "t1", "t2", 0.5)]
     assert [question.id for question in score(lanterns(6), HAND, doubts=doubts).questions] == [
         "count:lantern"
     ]
@@ -236,15 +237,19 @@ def test_any_answers_lead_through_valid_trees_to_a_settled_score(case, random):
 @settings(max_examples=8)
 @given(doubted_trees(), trees(max_pieces=14))
 def test_a_truthful_player_is_never_contradicted(case, truth):
-    result, _ = play(truth, *case, ["lighting", "green", "colossus"])
+    *_, result = play(truth, *case, parse_game("lighting,green,colossus"))
     for card, true in zip(result.cards, score(truth, "lighting,green,colossus").cards, strict=True):
         for one, wanted in zip(card.conditions, true.conditions, strict=True):
             assert one.confirmed is None or one.met == wanted.met
 
 
 def test_the_simulated_player_mends_what_is_doubted_and_nothing_else():
-    doubted = check_tallies(lanterns(6), lanterns(7), [maybe_absent("l7", 0.4)])
-    assert (doubted["right after checks"], doubted["right after answers"], doubted["answers"]) == (252, 6, 3)
-    sure = check_tallies(lanterns(6), lanterns(7))
-    assert (sure["right after checks"], sure["right after answers"], sure["answers"]) == (126, 3, 0)
-    assert check_tallies(lanterns(6), None) == {"hands": 252, "hands played": 6}
+    names = "games right", "points over", "right after checks", "right after answers", "answers", "in range"
+    for tree, doubts, wanted in (
+        (lanterns(7), [maybe_absent("l7", 0.1)], [0, 2, 1, 1, 1, 1]),
+        (lanterns(7), [], [0, 2, 0, 0, 0, 0]),
+        (lanterns(6), [], [1, 0, 1, 1, 0, 1]),
+        (None, [], [0, 0, 0, 0, 0, 0]),
+    ):
+        tallies = game_tallies(lanterns(6), tree, doubts, parse_game(HAND))
+        assert [tallies[name] for name in names] == wanted

@@ -33,7 +33,8 @@ def test_what_some_photos_show_whole_is_sure():
 
 
 def test_the_far_side_may_hold_more():
-    assert {"lighting.2"} <= unsure(result([10, 300, 350])) <= {"lighting.2", "singing.1", "colossus.3"}
+    found = unsure(result([10, 300, 350]))
+    assert {"lighting.2"} <= found <= {"lighting.2", "singing.1", "hallowed.1", "colossus.3"}
 
 
 def test_a_crown_beyond_the_frame_may_hold_anything_but_takes_nothing_away():

@@ -10,7 +10,7 @@ from .support_features import SupportFeatures
 from .track_features import TrackFeatures
 
 LEAST_PRIOR = 0.025  # a track that is less likely than this by its own features is dropped
-MOST_TRACKS = 110
+MOST_TRACKS = 160
 ALIKE = 0.15  # spans between the centres of two tracks that are probably one piece
 
 

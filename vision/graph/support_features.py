@@ -13,7 +13,7 @@ from ..detection import layout as at
 from ..detection.prediction import Array
 from .track_features import TrackFeatures
 
-CANDIDATES = 12  # for each end: the trunk, and the nearest others
+CANDIDATES = 14  # for each end: the trunk, and the nearest others
 THE_TRUNK = -1  # in place of a track's number
 PATH = (0.25, 0.55)  # shares of the way from an end to a candidate's centre, where the photos are asked
 DECORATION, UNLIKELY = (

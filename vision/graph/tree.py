@@ -17,7 +17,7 @@ from ..detection.layout import KINDS
 from ..detection.prediction import Array
 from ..reconstruction.incremental import FINAL_TOLERANCE, Reconstruction
 from ..reconstruction.repeats import among_all, viewpoints
-from .doubts import LEAST_DOUBT, Candidate, doubts_on
+from .doubts import LEAST_DOUBT, MOST_LEFT_OUT, Candidate, doubts_on
 from .features import Features
 from .network import GraphNetwork, sigmoid
 from .rivals import leaders
@@ -90,10 +90,9 @@ class _Builder:
                 if self.probabilities[track] > 0.25
             ]
             self.present += taken
-            room = IN_THE_BOX[KINDS[kind]] - len(taken)
             doubted += [
                 track
-                for track in likeliest[len(taken) :][:room]
+                for track in likeliest[len(taken) :][:MOST_LEFT_OUT]
                 if self.probabilities[track] > LEAST_DOUBT * 2
             ]
         self.names, counts = {THE_TRUNK: TRUNK}, Counter[str]()
@@ -178,34 +177,23 @@ class _Builder:
             graph.add_edges_from((support, self.names[track]) for support in option.on)
         return seated
 
-    def _on_doubted(self, track: int) -> list[Option]:
-        """The ways that a piece could rest on one that the tree lacks, given that that one is there."""
-        pieces = {other for other, options in self.options.items() if options}
-        doubted = {self.names[other]: self.probabilities[other] for other in pieces.difference(self.present)}
-        options = self._options(track, pieces)
-        usual = sum(option.chance for option in options if doubted.keys().isdisjoint(option.on))
-        ways = []
-        for option in options:
-            there = [doubted[name] for name in option.on if name in doubted]
-            given = option.chance / (option.chance + usual + 1e-9)
-            if len(there) == 1 and given * there[0] > LEAST_DOUBT:
-                ways.append((given * there[0], replace(option, chance=given)))
-        return [max(ways, key=lambda way: way[0])[1]] if ways else []
-
     def candidates(self, seated: dict[int, Option]) -> list[Candidate]:
-        return [
-            Candidate(
-                self.names[track],
-                KINDS[self.kinds[track]],
-                float(self.probabilities[track]),
-                self.points[track, 0] / self.graph_prediction.span,
-                ways,
-                seated.get(track),
-                self._on_doubted(track) if track in seated else (),
+        pieces, found = {track for track, options in self.options.items() if options}, []
+        for track in filter(pieces.__contains__, self.options):
+            first = seated.get(track, self.options[track][0])
+            ways = {frozenset(way.on): way for way in self._options(track, pieces)}
+            first = replace(first, chance=ways.pop(frozenset(first.on)).chance)
+            found.append(
+                Candidate(
+                    self.names[track],
+                    KINDS[self.kinds[track]],
+                    float(self.probabilities[track]),
+                    self.points[track, 0] / self.graph_prediction.span,
+                    track in seated,
+                    [first, *ways.values()],
+                )
             )
-            for track, ways in self.options.items()
-            if ways
-        ]
+        return found
 
     def notches(self) -> Doubt:
         probabilities = _count_probabilities(self.probabilities[self.kinds == NOTCH], self.hidden[NOTCH])

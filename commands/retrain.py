@@ -1,0 +1,83 @@
+"""`kunugi retrain`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..system.progress import watched
+from .common import printable
+from .learning import Artwork, Backgrounds, pictures_in, reporting_training_faults, training_report
+
+# For each minute of the budget and each core. Rendering a tree takes about 3 seconds, and reading it 4.
+DETECTOR_TREES, GRAPH_TREES, VALIDATION_TREES = 3.5, 2, 0.35
+DETECTOR_SHARE, GRAPH_STEPS = 0.35, 60  # of the budget; and for each minute of it
+RANDOM_SHARE = 0.1  # of the trees are grown at random, for the teams that ignore their cards
+DETECTOR_RATE = 0.7
+FIRST_FREE_SEED = 25_000  # no shipped weights have learnt from this one or those after it
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(retrain)
+
+
+def retrain(
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The run's folder. The weights go in DIR/weights.")
+    ],
+    minutes: Annotated[float, typer.Option(min=0.01, max=10_000, help="Roughly how long it may take.")] = 10,
+    seed: Annotated[int, typer.Option(min=0, max=800_000, help="The first tree's seed.")] = FIRST_FREE_SEED,
+    artwork: Artwork = False,
+    backgrounds: Backgrounds = None,
+) -> None:
+    """Render played games, train both networks further on them, and write a whole set of weights."""
+    import shutil
+    from dataclasses import replace
+
+    with reporting_training_faults():
+        from ..datasets.labels.examples import find_examples
+        from ..datasets.simulator.splits import VALIDATION
+        from ..datasets.simulator.synth import RANDOM, Recipe, synthesise
+        from ..evaluation.figures import figures
+        from ..evaluation.ground_truth import GroundTruth
+        from ..models import CHECKPOINT, GRAPH_WEIGHTS, ONNX, PRIOR
+        from ..models.detector.checkpoint import load_checkpoint
+        from ..models.detector.export import export
+        from ..models.detector.timed import train
+        from ..models.graph.prior import fit_prior
+        from ..models.graph.refit import Weights, compare, refit
+        from ..system.cpu import cores
+        from ..system.files import write_whole
+        from ..vision.graph.network import save_network
+
+        played = Recipe(long_side=1024, backgrounds=pictures_in(backgrounds), artwork=artwork)
+
+        def render(name: str, recipe: Recipe, first: int, trees: float) -> list[Path]:
+            seeds = range(first, first + max(1, round(trees * minutes * cores())))
+            return list(watched(synthesise(out / name, recipe, seeds), len(seeds), f"Rendering for {name}"))
+
+        # The graph network learns from the detector's errors, so each has trees of its own.
+        seen = render("detector", replace(played, photos=4, empty_share=0.03), seed, DETECTOR_TREES)
+        unseen = render("graph", played, seed := seed + len(seen), GRAPH_TREES)
+        unseen += render(
+            "graph", replace(played, team=RANDOM), seed + len(unseen), GRAPH_TREES * RANDOM_SHARE
+        )
+        held = render("validation", played, VALIDATION.first_seed, VALIDATION_TREES)
+
+        saved, seconds, weights = out / CHECKPOINT.name, minutes * 60 * DETECTOR_SHARE, out / "weights"
+        start = load_checkpoint(saved) if saved.exists() else replace(load_checkpoint(CHECKPOINT), seconds=0)
+        examples = find_examples(out / "detector")
+        if start.seconds < seconds:
+            train(start, [(examples, 1)], saved, seconds, training_report(seconds), DETECTOR_RATE, seed)
+        weights.mkdir(exist_ok=True)
+        shutil.copy(saved, weights)
+        new = Weights(weights / ONNX.name, weights / GRAPH_WEIGHTS.name)
+        export(load_checkpoint(saved), weights / ONNX.name, examples)
+        save_network(refit(unseen, max(1, round(minutes * GRAPH_STEPS)), new.detector), new.graph)
+        truths = (GroundTruth(folder) for folder in (*seen, *unseen) if (folder / "truth.json").exists())
+        write_whole(weights / PRIOR.name, fit_prior((one.team, one.tree, one.game) for one in truths))
+        before, after = (figures(one)["score"] for one in compare([Weights(ONNX, GRAPH_WEIGHTS), new], held))
+    typer.echo(f"Rendered validation trees ({len(held)}), each scored for its own cards:")
+    for name in ("conditions_right", "games_wholly_right"):
+        typer.echo(f"  {name.replace('_', ' ')}: {before[name]:.1%} before, {after[name]:.1%} after")
+    typer.echo(printable(f"To ship the new weights, copy the files in {weights} to models/weights."))
