@@ -12,9 +12,9 @@ from .common import (
     Cards,
     HouseRules,
     Model,
-    game_from_options,
     printable,
     reporting_bad_input,
+    stated_by,
 )
 
 
@@ -43,7 +43,7 @@ def batch(
     from ..games.batch import score_games
     from ..reports.table import ranking
 
-    defaults = game_from_options(cards, acorns, house_rules)
+    defaults = stated_by(cards=cards, acorns=acorns, house_rules=house_rules)
     with reporting_bad_input(), tqdm(mininterval=1, delay=1, leave=False) as bar:
 
         def progress(step: str, done: int, total: int) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 if TYPE_CHECKING:
-    from ..scoring.setup import Game
+    from ..games.setup import Stated
 
 BAD_INPUT, WRONG_USAGE = 1, 2
 
@@ -65,21 +65,23 @@ def reporting_wrong_usage() -> Iterator[None]:
         fail(str(error), WRONG_USAGE)
 
 
-def game_from_options(cards: list[str] | None, acorns: str | None, house_rules: list[str] | None) -> "Game":
-    from ..scoring.setup import parse_game
+def stated_by(**options: object) -> "Stated":
+    """The settings that the options give, which are None where they are left out."""
+    from ..games.setup import parse_stated
 
     with reporting_wrong_usage():
-        return parse_game(cards or None, acorns, house_rules or ())
+        return parse_stated(**{name: None if typed == [] else typed for name, typed in options.items()})
 
 
 @contextmanager
 def reporting_bad_input() -> Iterator[None]:
     """Turn what is wrong with the user's files into a message and exit status 1."""
+    from ..games.refused import Refused
     from ..vision.inputs.paths import InputError
 
     try:
         yield
-    except InputError as error:
+    except (InputError, Refused) as error:
         fail(str(error))
     except OSError as error:
         fail(f"{error.filename or 'A file'} cannot be used: {error.strerror}. Check the path.")

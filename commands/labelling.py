@@ -235,7 +235,7 @@ def add(
     """Make checked games into training photos, with no drawing."""
     import platformdirs
 
-    from ..web.table.keeping import add_saved_games, add_stored_games
+    from ..games.training import add_saved_games, add_stored_games
 
     data = data or platformdirs.user_data_path("kunugi", appauthor=False)
     out, added, failed = out or data / "photos", False, False

@@ -16,14 +16,13 @@ from .common import (
     Model,
     Verbose,
     fail,
-    game_from_options,
     printable,
     reporting_bad_input,
     reporting_wrong_usage,
+    stated_by,
 )
 
 DEMO_PHOTOS = Path(__file__).parent.parent / "datasets" / "demo"
-DEMO_CARDS = "lighting,green,singing,hallowed,colossus"
 
 Out = Annotated[
     Path | None,
@@ -50,6 +49,14 @@ def score(
     ] = None,
     cards: Cards = None,
     acorns: Acorns = None,
+    left: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--left",
+            metavar="lantern=3,nest=5",
+            help="For any kind: the box's pieces that are not on the tree.",
+        ),
+    ] = None,
     house_rules: HouseRules = None,
     confirm: Annotated[
         list[str] | None,
@@ -70,44 +77,48 @@ def score(
     as_json: AsJson = False,
     verbose: Verbose = False,
 ) -> None:
-    """Score one tree."""
-    import json
-    from dataclasses import replace
+    """Score one tree.
 
-    from ..games.single import game_in
+    A game.toml in the folder gives the settings that the options leave out.
+    """
+    import json
+
+    from ..games.corrections import correct
+    from ..games.edits import Confirm
+    from ..games.opening import game_in
     from ..reports.terminal import sheet_text
-    from ..scoring.cards import condition_id
+    from ..scoring.cards import CARDS, condition_id
     from ..scoring.setup import parse_confirmed
     from ..vision import Reader
-    from .asking import asked
+    from .asking import ask_players
 
     if ask is None:
         ask = not as_json and all(
             stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)
         )
-    given = game_from_options(cards, acorns, house_rules)
+    stated = stated_by(cards=cards, acorns=acorns, house_rules=house_rules, left=left)
     with reporting_wrong_usage():
         verdicts = parse_confirmed(confirm or ())
     if not inputs and not (verdicts or (ask and cards)):
         fail("Name photos, a video, a tree file or a saved game. See 'kunugi score --help'.", WRONG_USAGE)
-    _refuse_other_cards(verdicts, given.cards)
+    _refuse_other_cards(verdicts, stated.get("cards") or CARDS)
     with reporting_bad_input():
-        scored = game_in(inputs or (), Reader(model))
-    options = {"cards": cards, "acorns": acorns, "house_rules": house_rules}
-    game = replace(scored.game, **{name: getattr(given, name) for name, typed in options.items() if typed})
-    _refuse_other_cards(verdicts, game.cards or given.cards)
-    confirmed = {**scored.confirmed, **{condition_id(key): met for key, met in verdicts.items()}}
-    scored = unasked = replace(scored, game=game, confirmed=confirmed)
+        game = game_in(inputs or (), Reader(model), with_jpegs=out is not None)
+    game.set_up(game.setup.updated(stated), retyped=tuple(stated.get("left", ())))
+    _refuse_other_cards(verdicts, game.setup.rules().cards)
+    if verdicts:
+        correct(game, Confirm(verdicts={condition_id(key): met for key, met in verdicts.items()}))
+    unasked = game.model_copy()
     if ask:
-        scored = asked(scored)
-    typer.echo(json.dumps(scored.result, indent=1) if as_json else sheet_text(scored.result, printable))
+        ask_players(game)
+    typer.echo(json.dumps(game.result(), indent=1) if as_json else sheet_text(game.result(), printable))
     if out is not None:
-        from ..reports.folder import write_folder
+        from ..games.folder import write_folder
 
         with reporting_bad_input():
-            for note in write_folder(out, scored, inputs or ()):
+            for note in write_folder(out, game, inputs or ()):
                 typer.echo(printable(note), err=True)
-    elif scored is not unasked:
+    elif game != unasked:
         typer.echo("The answers are not saved. With --out DIR, the game is kept to open again.", err=True)
 
 
@@ -125,7 +136,7 @@ def demo(
     verbose: Verbose = False,
 ) -> None:
     """Score the photos that come with Kunugi."""
-    score([DEMO_PHOTOS], cards or [DEMO_CARDS], ask=False, model=model, out=out, as_json=as_json)
+    score([DEMO_PHOTOS], cards, ask=False, model=model, out=out, as_json=as_json)
 
 
 def cards() -> None:

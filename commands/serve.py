@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,35 +42,49 @@ def serve(
     """Score at the table: serve the page for a phone on the same Wi-Fi."""
     import platformdirs
 
-    from ..reports.folder import TREE_FILE, open_game
-    from ..web.table.evening import Evening
-    from ..web.table.exchange import store_once
+    from ..games.migration import holds_results, open_results
+    from ..games.opening import TREE_FILE
     from ..web.table.routes import table_app
 
     folder = (data or platformdirs.user_data_path("kunugi", appauthor=False)).absolute()
+    saved = results if results and (results.is_file() or (results / TREE_FILE).is_file()) else None
+    if results and not saved and not holds_results(results):
+        fail(f"{results} holds no results. Name the folder that 'kunugi batch --out' wrote.")
     with reporting_bad_input():
-        saved = (
-            open_game(results) if results and (results.is_file() or (results / TREE_FILE).is_file()) else None
-        )
-        evening = Evening(results) if results and not saved else None
-    with _alone_in(evening.folder if evening else folder):
+        batch = open_results(results) if results and not saved else None
+    games = batch.store.root if batch else folder / "games"
+    with _alone_in(batch.path if batch else folder):
         with reporting_bad_input():
-            games = evening.stock() if evening else folder / "games"
-            place = f"#{store_once(games, saved)}/score" if saved else ""
+            place = f"#{_store_once(games, saved)}/score" if saved else ""
         server = open_server(
-            lambda reader: table_app(games, folder / "photos", reader, evening), model, host, port
+            lambda reader: table_app(games, folder / "photos", reader, batch), model, host, port
         )
         announce(server, place)
         if not server.phone_addresses:
             typer.echo("No phone can reach this address. For that, join a network and leave out --host.")
-        kept = f"The results in {results} follow your changes" if evening else f"Games are kept in {folder}"
+        kept = f"The results in {results} follow your changes" if batch else f"Games are kept in {folder}"
         typer.echo(f"{kept}. Press Ctrl+C to stop.")
         run(server)
 
 
+def _store_once(games: Path, path: Path) -> str:
+    """Store the game in a file, unless the very same was stored before. Returns its id."""
+    import hashlib
+
+    from ..games.opening import open_game
+    from ..games.saved_game import dump_game
+    from ..games.store import Store
+
+    game = open_game(path)
+    game.id = hashlib.sha256(dump_game(game)).hexdigest()[:12]
+    game.setup = game.setup.updated({"date": game.setup.date or datetime.now()})
+    Store(games).add(game)
+    return game.id
+
+
 @contextmanager
 def _alone_in(folder: Path) -> Iterator[None]:
-    """Two servers would overwrite each other's changes. The system frees the lock of one that is killed."""
+    """One page for a folder is enough. The system frees the lock of one that is killed."""
     from filelock import FileLock, Timeout
 
     with reporting_bad_input():

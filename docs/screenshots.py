@@ -2,7 +2,8 @@
 
     python docs/screenshots.py [PHOTOS]
 
-PHOTOS is a folder of one tree's JPEG photos, by default the demo. Needs the `dev` extra and Chromium.
+PHOTOS is a folder of one tree's JPEG photos and its game.toml, by default the demo.
+Needs the `dev` extra and Chromium.
 """
 
 import io
@@ -14,6 +15,9 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from kunugi.games.game_file import load_game_file
+from kunugi.games.setup import Setup
+from kunugi.scoring.cards import CARDS
 from kunugi.vision import Reader
 from kunugi.web.labelling.album import Album
 from kunugi.web.labelling.routes import labelling_app
@@ -21,7 +25,6 @@ from kunugi.web.server.listener import LOOPBACK, Server
 from kunugi.web.table.routes import table_app
 
 HERE = Path(__file__).resolve().parent
-HAND = ("Lighting Tree", "Green Tree", "Singing Tree", "Hallowed Tree", "Colossus Tree")
 PHONE = {
     "viewport": {"width": 360, "height": 740},
     "is_mobile": True,
@@ -58,11 +61,16 @@ def light_up_the_most(page):
 
 
 def table(browser, address, photos):
+    setup = Setup(**load_game_file(photos[0].with_name("game.toml")))
     page = browser.new_page(**PHONE)
     page.goto(address)
     page.get_by_role("button", name="Score a new game").press("Enter")
-    for card in HAND:
-        page.get_by_role("checkbox", name=card).press("Space")
+    for card in setup.cards:
+        page.get_by_role("checkbox", name=CARDS[card].name).press("Space")
+    for seat, acorns in enumerate(setup.acorns if "harvester" in setup.cards else (), 1):
+        if seat > 2:
+            page.get_by_role("button", name="Add a player").press("Enter")
+        page.get_by_label(f"Player {seat}").fill(str(acorns))
     page.get_by_role("link", name="Take the photos").press("Enter")
     page.set_input_files("#gallery", photos[:4])
     page.locator(".tally").wait_for(timeout=120_000)
@@ -70,6 +78,9 @@ def table(browser, address, photos):
     shots = [shot(page)]
     page.set_input_files("#gallery", photos[4:])
     page.get_by_role("link", name="See the score").click()
+    page.locator("main.leftovers, .verdict").first.wait_for()
+    if page.locator("main.leftovers").count():
+        page.get_by_role("button", name="Skip").press("Enter")
     page.locator(".verdict").wait_for()
     page.locator(".working").wait_for(state="detached", timeout=120_000)
     shots.append(shot(page))

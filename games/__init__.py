@@ -1,1 +1,1 @@
-"""From a user's files to scored games: one tree, or a batch of them."""
+"""A played game: its one model, the players' corrections, its store and files, and a batch of games."""

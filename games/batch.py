@@ -1,172 +1,224 @@
-"""Score a folder or a zip of games, doing only what is missing or has changed."""
+"""Score a folder or a zip of games: detect, group the photos by game, merge, read, and write the views."""
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, replace
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache, partial
-from itertools import count
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
 from ..reports.table import Row
-from ..scoring.setup import Game
+from ..scoring.pieces import some
 from ..system.cpu import cores
+from ..system.files import locked
 from ..system.workers import Workers
 from ..vision import InputError, Reader
-from ..vision.inputs.paths import MAX_PHOTOS, readable
+from ..vision.advice import NO_TREE
+from ..vision.inputs.paths import MAX_PHOTOS, files_in, readable
 from ..vision.inputs.photo import PhotoError
+from ..vision.reader import SeveralTreesError
 from ..vision.separation.split import LONGEST_RUN
-from .game_file import Settings
-from .job import Job, MakeReader, Tools, plan, score_job
-from .piles import ROLL, Pile, piles_in, unpacked
-from .results import GAMES, Manifest, Results
-from .shelf import Filed, ShelfScout, digest_of
-from .sorting import Sorted, Source, games_in, sort_pile, sources_in
+from .cache import InputPhoto, PhotoCache, digest_of
+from .grouping import FolderPhotos
+from .input_folders import ROLL, input_folders, is_game_input, unpacked
+from .merging import GameInput, merge
+from .migration import CACHE, holds_results, open_results
+from .refused import Refused
+from .rereading import read_game
+from .results import CSV_FILE, GAMES, INDEX_FILE, Manifest, Results, problem_of
+from .setup import Stated
 
 SCRATCH = ".scratch"  # in the results, while the batch runs
+MOST_STRAYS = 12  # on each side of a game
 DIED = "The process that {} died, perhaps for lack of memory. Run the batch again."
+EMPTY = "No photos or video in this folder. Add them, or a tree file named tree.json."
 
 Progress = Callable[[str, int, int], object]  # a step's name, and how many of how many are done
+MakeReader = Callable[[Path | None, int], Reader]
 
 
 def score_games(
     source: Path,
     out: Path,
-    defaults: Game,
+    options: Stated,
     model: Path | None = None,
     workers: int | None = None,
     progress: Progress = lambda step, done, total: None,
     reader: MakeReader = Reader,
 ) -> tuple[list[Row], list[str]]:
-    """Write every game's files and the tables. Returns the rows, and a sentence on each file left out."""
+    """Write every game's files and the tables. Returns this batch's rows, and what it left out."""
     if not source.exists():
         raise InputError(f"There is no folder or zip {source}. Check the path.")
-    results, workers = Results(out), workers or cores()
-    results.check_free_for(source)
-    ours = out.resolve(), (out / GAMES).resolve()
-    with _scratch(out / SCRATCH) as scratch, Workers(workers) as team:
+    _check_free(out, source)
+    ours, workers = (out.resolve(), (out / GAMES).resolve()), workers or cores()
+    with _alone_in(out) as scratch, Workers(workers) as team:
         top = unpacked(source.resolve(), scratch, ours)
-        piles, title = piles_in(top, Settings(**asdict(defaults)), ours)
-        if not piles:
+        folders, title = input_folders(top, options, ours)
+        if not folders:
             raise InputError(f"{source} holds no photos or videos, and no sub-folders with games.")
-        tools = Tools(reader, model, max(1, cores() // workers), ShelfScout(results.shelf, scratch))
-        return _Run(results, team, tools, progress).finish(piles, title or readable(top.name))
+        tools = _Tools(reader, model, max(1, cores() // workers), PhotoCache(out / CACHE, scratch))
+        run = _Run(open_results(out), team, tools, progress)
+        return run.finish(list(map(FolderPhotos, folders)), title or readable(top.name))
+
+
+def _check_free(out: Path, source: Path) -> None:
+    """Raises `InputError` unless the results would replace and hide nothing of the user's."""
+    here, games, source = out.resolve(), (out / GAMES).resolve(), source.resolve()
+    among = games.is_dir() and any(map(is_game_input, files_in(games)))
+    if source in here.parents and here.is_dir():
+        among |= any(map(is_game_input, files_in(here)))
+    if among or source.is_relative_to(games):
+        raise InputError(
+            f"The results would be written among a game's own files in {out}. Choose another --out."
+        )
+    for path in () if holds_results(out) else (out / name for name in (CSV_FILE, INDEX_FILE, GAMES)):
+        if path.is_file() or (path.is_dir() and any(path.iterdir())):
+            raise InputError(
+                f"{path} is not from a batch, and the results would replace it. Choose another --out."
+            )
 
 
 @contextmanager
-def _scratch(folder: Path) -> Iterator[Path]:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+def _alone_in(out: Path) -> Iterator[Path]:
+    """Keeps a second batch out, and gives a scratch folder."""
+    out.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(out / ".batch.lock", wait=False))
+        except TimeoutError:
+            raise InputError(f"Another batch is writing to {out}. Wait until it ends.") from None
+        shutil.rmtree(out / SCRATCH, ignore_errors=True)
+        (out / SCRATCH).mkdir()
+        stack.callback(shutil.rmtree, out / SCRATCH, ignore_errors=True)
+        yield out / SCRATCH
+
+
+@dataclass(frozen=True)
+class _Tools:
+    """What a worker needs for any job."""
+
+    make_reader: MakeReader
+    model: Path | None
+    threads: int
+    cache: PhotoCache
+
+
+@cache
+def _reader(tools: _Tools) -> Reader:
+    return tools.make_reader(tools.model, tools.threads)
 
 
 class _Run:
-    def __init__(self, results: Results, team: Workers, tools: Tools, progress: Progress) -> None:
+    def __init__(self, results: Results, team: Workers, tools: _Tools, progress: Progress) -> None:
         self._results, self._team, self._tools, self._progress = results, team, tools, progress
-        self._before = results.manifest() or Manifest()
-        self._manifest = Manifest(tables=self._before.tables)
+        self._known_splits, self._manifest = results.manifest().splits, Manifest()
+        self._detector = cache(lambda: digest_of(__version__, tools.make_reader(tools.model, 1).load()))
+        self._named: list[str] = []  # what is left out, with the names that the results do without
 
-    def finish(self, piles: Sequence[Pile], title: str) -> tuple[list[Row], list[str]]:
-        results, manifest = self._results, self._manifest
-        seen_by = cache(lambda: (__version__, self._tools.make_reader(self._tools.model, 1).load()))
-        files = {pile.name: sources_in(pile, seen_by) for pile in piles}
-        for folder in (results.path / GAMES, results.shelf.folder):
-            folder.mkdir(exist_ok=True)
-        results.save(self._before)  # by which an interrupted run's folder is known as a batch's
-        problems = self._shelve([source for sources, _ in files.values() for source in sources])
-        self._taken = {pile.name.casefold() for pile in piles}
-        found, jobs = {}, {}
-        for pile in piles:
-            sources, failures = files[pile.name]
-            found[pile.name] = sort_pile(pile, sources, results.shelf, problems)
-            found[pile.name].failures += failures
-            manifest.photos += found[pile.name].photos
-            jobs[pile.name] = self._jobs(pile, found[pile.name], alone=len(piles) == 1)
-        mixed = self._score([job for some in jobs.values() for job in some])
-        for pile in piles:
-            if pile.name in mixed:
-                jobs[pile.name] = self._split(pile, found[pile.name])
-                self._score(jobs[pile.name])
-        manifest.title, manifest.games = title, [job.name for some in jobs.values() for job in some]
-        try:
-            return results.publish(manifest)
-        finally:
-            results.shelf.keep_only({source.key for sources, _ in files.values() for source in sources})
+    def finish(self, folders: Sequence[FolderPhotos], title: str) -> tuple[list[Row], list[str]]:
+        keys = self._detect(folders)
+        self._results.take_edits()
+        alone = len(folders) == 1
+        groups = [self._split(one, alone) if self._is_roll(one, alone) else [_whole(one)] for one in folders]
+        ids, mixed = self._score(folders, groups)
+        if mixed:  # a sub-folder is taken for one game until it proves to hold several
+            groups = [
+                self._split(one) if place in mixed else groups[place] for place, one in enumerate(folders)
+            ]
+            ids, _ = self._score(folders, groups)
+        self._manifest.title = title
+        self._results.save(self._manifest)
+        self._tools.cache.keep_only(keys)
+        rows = self._results.write_tables()
+        return [rows[one] for one in ids if one in rows], [*self._results.strays(), *self._named]
 
-    def _shelve(self, sources: Sequence[Source]) -> dict[str, str]:
-        """Show the detector the files that it has not seen. Returns, by key, why any could not be read."""
-        new = [source for source in sources if not self._results.shelf.looks(source.key)]
-        outcomes = self._watched("Looking at the photos", partial(_shelve, self._tools), new)
-        return {
-            source.key: problem or DIED.format(f"read {source.path.name}")
-            for source, problem in outcomes
+    def _detect(self, folders: Sequence[FolderPhotos]) -> set[str]:
+        """Show the detector the files that it has not seen. Returns the keys of all."""
+        for folder in folders:
+            folder.list_files(self._detector)
+        self._tools.cache.folder.mkdir(exist_ok=True)
+        files = {key: path for folder in folders for key, path in folder.keys.items()}
+        new = [(key, path) for key, path in files.items() if self._tools.cache.photos(key) is None]
+        problems = {
+            key: problem or DIED.format(f"read {path.name}")
+            for (key, path), problem in self._watched(
+                "Looking at the photos", partial(_detect, self._tools), new
+            )
             if problem != ""
         }
+        for folder in folders:
+            folder.collect(self._tools.cache, problems)
+            self._named += [f"{name} shows no Kunugi." for name in folder.without_tree]
+        if without_tree := sum(len(folder.without_tree) for folder in folders):
+            self._manifest.left_out.append(f"No Kunugi was found in {some(without_tree, 'file')}.")
+        return set(files)
 
-    def _jobs(self, pile: Pile, found: Sorted, alone: bool) -> list[Job]:
-        """A sub-folder is taken for one game until it proves to hold several, unless it is too full."""
-        roll = pile.name == ROLL or len(found.photos) > (LONGEST_RUN if alone else MAX_PHOTOS)
-        if (roll or _key(found) in self._before.splits) and not pile.problem:
-            return self._split(pile, found, alone)
-        return [self._whole(pile, found)]
+    def _is_roll(self, found: FolderPhotos, alone: bool) -> bool:
+        too_full = len(found.photos) > (LONGEST_RUN if alone else MAX_PHOTOS)
+        is_roll = found.folder.name == ROLL or too_full or _key(found) in self._known_splits
+        return is_roll and not found.folder.problem
 
-    def _whole(self, pile: Pile, found: Sorted) -> Job:
-        problem = pile.problem
-        if not (problem or pile.tree_file or found.photos):
-            problem = " ".join(found.failures) or None
-        warnings = *(f"Left out: {failure}" for failure in found.failures), *found.copies
-        photos = tuple(found.photos[:MAX_PHOTOS])
-        return Job(pile.name or "game-1", pile.settings, photos, pile.tree_file, warnings, problem)
-
-    def _split(self, pile: Pile, found: Sorted, alone: bool = False) -> list[Job]:
+    def _split(self, found: FolderPhotos, alone: bool = False) -> list[GameInput]:
         def tests(work: Callable[[Any], Any], jobs: list[Any]) -> list[Any]:
             outcomes = {id(job): outcome for job, outcome in self._watched("Finding the games", work, jobs)}
             return [outcomes[id(job)] for job in jobs]
 
-        games = self._before.splits.get(_key(found))
-        games = games_in(found, self._tools.scout, tests) if games is None else games
+        games, name = self._known_splits.get(_key(found)), readable(found.folder.name)
+        games = found.split(self._tools.cache, tests) if games is None else games
         self._manifest.splits[_key(found)] = games
-        if not games and (alone or pile.name != ROLL):
-            return [replace(self._whole(pile, found), sorted=bool(found.clues))]
-        self._manifest.unused += map(readable, (*found.failures, *found.copies))
-        by_id = {photo.id: photo for photo in found.photos}
-        groups = [tuple(by_id[photo] for photo in game) for game in games]
-        names = [pile.name] if pile.name and len(groups) == 1 else self._names(pile.name or "game", groups)
+        if not games and (alone or name != ROLL):
+            return [_whole(found, searched=True)]
+        self._named += map(readable, (*found.failures, *found.copies))
+        self._manifest.left_out += found.copies
+        if found.failures:
+            self._manifest.left_out.append(f"{some(len(found.failures), 'file')} could not be read.")
+        by_digest = {photo.digest: photo for photo in found.photos}
+        numbered = name == ROLL or len(games) > 1
         return [
-            Job(name, pile.settings, group, sorted=True) for name, group in zip(names, groups, strict=True)
+            GameInput(name or "game", found.folder, photos, {one.source for one in photos}, numbered, True)
+            for photos in ([by_digest[digest] for digest in game] for game in games)
         ]
 
-    def _names(self, stem: str, groups: Sequence[Sequence[Filed]]) -> list[str]:
-        """Numbers in order. A game of the last run keeps its name, and so its corrections."""
-        known = {
-            name: record
-            for name, record in self._results.records(self._before).items()
-            if name.rpartition("-")[0] == stem and name.casefold() not in self._taken and record.sources
-        }
-        kept = []
-        for group in groups:
-            contents = {photo.content for photo in group}
-            kept.append(name := next((name for name, record in known.items() if record.is_of(contents)), ""))
-            known.pop(name, None)
-        taken = self._taken | set(map(str.casefold, kept))
-        fresh = (name for number in count(1) if (name := f"{stem}-{number}").casefold() not in taken)
-        return [name or next(fresh) for name in kept]
+    def _score(
+        self, folders: Sequence[FolderPhotos], groups: Sequence[Sequence[GameInput]]
+    ) -> tuple[list[str], set[int]]:
+        """Returns the games' ids, and the positions of the folders that show several trees."""
+        results, inputs = self._results, [one for group in groups for one in group]
+        self._note_strays(folders, inputs)
+        ids = merge(results.store, inputs, self._detector() if any(one.photos for one in inputs) else "")
+        searched = {game_id for game_id, one in zip(ids, inputs, strict=True) if one.searched}
+        due = [game for game in results.store.games() if game.unread or not results.is_current(game)]
+        jobs, mixed = [(game.id, game.id in searched) for game in due], set()
+        for (game_id, _), is_mixed in self._watched(
+            "Scoring", partial(_score, self._tools, results.path), jobs
+        ):
+            if is_mixed is None:
+                results.fail(results.store.load(game_id), DIED.format("scored this game"))
+            elif is_mixed:
+                mixed.add(game_id)
+        places = (place for place, group in enumerate(groups) for _ in group)
+        return ids, {place for place, game_id in zip(places, ids, strict=True) if game_id in mixed}
 
-    def _score(self, jobs: Sequence[Job]) -> set[str]:
-        """Returns the names of those that show several trees."""
-        due = [planned for job in jobs if (planned := plan(self._results.folder(job.name), job))]
-        mixed = set()
-        for planned, scored in self._watched("Scoring", partial(score_job, self._tools), due):
-            if scored is None:
-                planned.folder.fail(planned.record, DIED.format("scored this game"))
-            elif not scored:
-                mixed.add(planned.job.name)
-        return mixed
+    def _note_strays(self, folders: Sequence[FolderPhotos], inputs: Sequence[GameInput]) -> None:
+        """Give each game the photos of a tree that fit no game, and were taken during it or next to it."""
+        used = {photo.digest for one in inputs for photo in one.photos}
+        self._manifest.strays = {
+            photo.digest: readable(str(Path(found.folder.name, photo.name)))
+            for found in folders
+            for photo in found.photos
+            if photo.digest not in used
+        }
+        photos = [photo for found in folders for photo in found.photos]
+        for one in inputs:
+            own, beside = {photo.digest for photo in one.photos}, dict[str, InputPhoto]()
+            for place in (place for place, photo in enumerate(photos) if photo.digest in own):
+                for side in (photos[:place][::-1], photos[place + 1 :]):
+                    strays = takewhile(lambda photo: photo.digest not in used, side[:MOST_STRAYS])
+                    beside |= {photo.digest: photo for photo in strays}
+            one.strays = list(beside.values())
 
     def _watched(
         self, step: str, work: Callable[[Any], Any], jobs: Sequence[Any]
@@ -178,14 +230,49 @@ class _Run:
             yield outcome
 
 
-def _key(found: Sorted) -> str:
-    return digest_of([photo.id for photo in found.photos])
+def _key(found: FolderPhotos) -> str:
+    return digest_of(list(found.keys))
 
 
-def _shelve(tools: Tools, source: Source) -> str:
+def _whole(found: FolderPhotos, searched: bool = False) -> GameInput:
+    """All of a folder's photos as one game."""
+    folder, photos, without_tree = found.folder, found.photos[:MAX_PHOTOS], len(found.without_tree)
+    notes = [*(f"Left out: {failure}" for failure in found.failures), *found.copies]
+    if photos and without_tree:
+        notes.append(f"Left out, as no Kunugi was found there: {some(without_tree, 'file')}.")
+    problem = NO_TREE.format(photos=f"the {some(without_tree, 'file')}") if without_tree else None
+    return GameInput(
+        readable(folder.name) or "game",
+        folder,
+        photos,
+        set(found.digests.values() if folder.tree_file else (photo.source for photo in photos)),
+        numbered=folder.name == ROLL,
+        searched=searched,
+        notes=notes,
+        problem=problem or ("No photo could be read." if found.failures else EMPTY),
+    )
+
+
+def _detect(tools: _Tools, job: tuple[str, Path]) -> str:
     """Runs in a worker. Returns why the file cannot be read, if so."""
     try:
-        tools.scout.shelf.add(source.key, source.path, tools.reader)
+        tools.cache.add(*job, _reader(tools))
     except PhotoError as error:
         return str(error)
     return ""
+
+
+def _score(tools: _Tools, out: Path, job: tuple[str, bool]) -> bool:
+    """Runs in a worker: read one game and write its folder. Returns whether it shows several trees."""
+    results, (game_id, searched) = Results(out), job
+    failure = None
+    try:
+        with suppress(Refused):  # it stays unread, and so unsettled
+            assemble = tools.cache.assemble if searched else _reader(tools).assemble
+            failure = read_game(results.store, game_id, assemble)
+        results.write(game_id)
+    except Exception as error:  # one game's fault must not stop the others
+        if results.store.holds(game_id):
+            results.fail(results.store.load(game_id), problem_of(error))
+        return False
+    return isinstance(failure, SeveralTreesError)

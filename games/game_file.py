@@ -1,16 +1,16 @@
-"""`game.toml`: a game's name, players, cards, acorns and house rules, beside its photos."""
+"""`game.toml`: a game's name, players, cards, acorns, house rules and leftovers, beside its photos."""
 
 import re
 import tomllib
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from ..scoring.setup import MAX_PLAYERS, Game, GameError, parse_game
+from ..scoring.setup import MAX_PLAYERS, GameError
 from ..vision.inputs.paths import InputError
 from ..vision.inputs.times import time_in
+from .setup import MAX_NAME_LENGTH, Stated, parse_stated
 
 NAMES = ("game.toml", "game.toml.txt")  # Notepad adds the second suffix
 # What else people call the file. Passing it over would score the game with other cards.
@@ -19,43 +19,29 @@ OTHER_NAMES = re.compile(
     r"|(games?|cards?|settings)( ?\(?[0-9]\)?)?(\.(txt|tml|ini|cfg|conf|ya?ml|json|rtf))*"
 )
 MAX_BYTES = 100_000
-MAX_NAME_LENGTH = 80
-KEYS = ("name", "players", "date", "cards", "acorns", "house_rules")
-SYNONYMS = {"house_rule": "house_rules", "player": "players", "title": "name"}
+KEYS = ("name", "players", "date", "cards", "acorns", "house_rules", "left")
+SYNONYMS = {"house_rule": "house_rules", "player": "players", "title": "name", "leftovers": "left"}
 
 
-@dataclass(frozen=True)
-class Settings(Game):
-    """All that is stated of a game, beside its tree."""
-
-    name: str = ""
-    players: tuple[str, ...] = ()
-    date: datetime | None = None
-
-    @property
-    def game(self) -> Game:
-        return Game(self.cards, self.acorns, self.house_rules)
-
-
-def settings_among(files: Sequence[Path], defaults: Settings) -> Settings:
-    """What a folder's game file states, if it has one. Raises `InputError`."""
+def stated_among(files: Sequence[Path]) -> Stated:
+    """What the game file among these files states, if there is one. Raises `InputError`."""
     found = [file for file in files if file.name.casefold() in NAMES][:1] or [
         file for file in files if OTHER_NAMES.fullmatch(file.name.casefold())
     ]
     if len(found) > 1:
         names = " and ".join(file.name for file in found)
         raise InputError(f"{names} could each be the game's settings. Rename the right one to game.toml.")
-    return load_settings(found[0], defaults) if found else defaults
+    return load_game_file(found[0]) if found else {}
 
 
-def load_settings(path: Path, defaults: Settings) -> Settings:
-    """What the file states, with the defaults for the rest. Raises `InputError`."""
+def load_game_file(path: Path) -> Stated:
+    """Raises `InputError`."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path.name} is larger than {MAX_BYTES // 1000} kB, the limit for a game file.")
     try:
         stated = _stated(tomllib.loads(path.read_text(encoding="utf-8-sig")))
         about = {key: parse(stated.pop(key)) for key, parse in _ABOUT.items() if key in stated}
-        return replace(defaults, **about, **asdict(parse_game(**asdict(defaults.game) | stated)))
+        return about | parse_stated(**stated)
     except UnicodeDecodeError:
         raise InputError(f"{path.name} is not UTF-8 text. Save it with the UTF-8 encoding.") from None
     except GameError as error:
@@ -73,7 +59,9 @@ def _stated(data: dict[str, Any]) -> dict[str, Any]:
             raise GameError(f"Unknown setting {typed!r}. The settings are {', '.join(KEYS)}.")
         if key in settings:
             raise GameError(f"{key} is set twice. Keep one.")
-        if key not in ("name", "date") and not isinstance(value, str | list):
+        if key == "left" and not isinstance(value, str | dict):
+            raise GameError(f"left must be a table, such as left = {{ lantern = 3 }}, not {value!r}.")
+        if key not in ("name", "date", "left") and not isinstance(value, str | list):
             raise GameError(f"{key} must be a list in square brackets, not {value!r}.")
         settings[key] = value
     return settings
@@ -86,7 +74,7 @@ def _name(typed: object) -> str:
 
 
 def _players(typed: str | list[object]) -> tuple[str, ...]:
-    players = tuple(filter(None, map(_name, re.split("[,;]", typed) if isinstance(typed, str) else typed)))
+    players = tuple(map(_name, re.split("[,;]", typed.strip(" ,;")) if isinstance(typed, str) else typed))
     if len(players) > MAX_PLAYERS:
         raise GameError(f"That is {len(players)} players, but a game has {MAX_PLAYERS} at most.")
     return players

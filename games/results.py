@@ -1,121 +1,269 @@
-"""A batch's folder of results: whose it is, what it holds, and its tables."""
+"""A batch's folder of results: the store of its games, and the sheets and tables that are views of it."""
 
-import hashlib
-import json
-from contextlib import suppress
-from dataclasses import dataclass
+import shutil
+from contextlib import AbstractContextManager, suppress
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal
 
 from pydantic import BaseModel
 
-from ..reports.table import Row, index_html, placed, scores_csv
-from ..system.files import write_whole
-from ..vision import InputError
-from ..vision.inputs.paths import files_in, readable
-from .piles import is_game_input
-from .record import RECORD_FILE, GameFolder, Record
-from .shelf import Filed, Shelf
+from .. import __version__
+from ..reports.table import Row, about, error_row, index_html, picture_address, placed, scored_row, scores_csv
+from ..system.files import is_edited, locked, receipt, write_together, write_whole
+from ..vision.inputs.paths import InputError, name_order, readable
+from .folder import DIAGRAM_FILE, RESULT_FILE, SHEET_FILE, overlays_in, report_files
+from .game import PlayedGame
+from .merging import start_again, take_over
+from .opening import EDITED_THE_FILE, TREE_FILE, open_game
+from .refused import Refused
+from .saved_game import dump_game
+from .store import Store
+from .tree_file import tree_file_of
 
-GAMES, SHELF, MANIFEST_FILE = "games", ".photos", ".batch.json"
-CSV_FILE, INDEX_FILE = "scores.csv", "index.html"
-OLDEST_HEADER = b"\xef\xbb\xbfset,status,total,rank,message,unsure,lowest,highest,source,"  # before manifests
-ADVICE = "Choose another --out."
+GAMES, STORE, MANIFEST_FILE = "games", ".games", ".batch.json"
+CSV_FILE, INDEX_FILE, SAVED_FILE, ROW_FILE = "scores.csv", "index.html", "tree.kunugi", ".row.json"
+NO_TREE = "This game has no tree yet."
 
 
 class Manifest(BaseModel):
-    format: Literal[1] = 1
+    """What the last batch found, besides its games."""
+
+    format: Literal[2] = 2
     title: str = ""
-    games: list[str] = []  # the names of their folders
-    photos: list[Filed] = []  # each pile's in the order in which they were taken
-    unused: list[str] = []  # a sentence on each file of a roll that is unreadable, or a copy
-    splits: dict[str, list[list[str]]] = {}  # by the digest of a pile's photos: the ids in each of its games
-    tables: dict[str, str] = {}  # by file name: its digest as Kunugi wrote it
+    left_out: list[str] = []
+    strays: dict[str, str] = {}  # by digest: the name of each photo of a tree that fits no game
+    splits: dict[str, list[list[str]]] = {}  # by the digest of a folder's photos: those of each of its games
 
 
-@dataclass(frozen=True)
+class Written(BaseModel):
+    """Which revision of which game a folder shows, and its row. It is written after the folder's files."""
+
+    game: str = ""
+    revision: int = -1
+    version: str = __version__
+    failed: bool = False  # in writing, so it is tried again
+    row: Row = {}
+
+
 class Results:
-    path: Path
+    """Any number of processes may write the views. Each time, they are made from the store as it stands."""
 
-    @property
-    def shelf(self) -> Shelf:
-        return Shelf(self.path / SHELF)
+    def __init__(self, path: Path) -> None:
+        self.path, self.store = path, Store(path / STORE)
+        self.problem: str | None = None  # why the last `catch_up` left a view behind
+        self._tables_lag = True
+        (path / GAMES).mkdir(exist_ok=True)
 
-    def folder(self, name: str) -> GameFolder:
-        return GameFolder(self.path / GAMES / name)
-
-    def manifest(self) -> Manifest | None:
+    def manifest(self) -> Manifest:
         with suppress(OSError, ValueError):
-            return Manifest.model_validate(json.loads((self.path / MANIFEST_FILE).read_bytes()))
-        return None
+            return Manifest.model_validate_json((self.path / MANIFEST_FILE).read_bytes())
+        return Manifest()
 
     def save(self, manifest: Manifest) -> None:
-        # Python's own JSON can hold a folder's name that is not UTF-8.
-        write_whole(self.path / MANIFEST_FILE, json.dumps(manifest.model_dump(), default=str))
+        write_whole(self.path / MANIFEST_FILE, manifest.model_dump_json())
 
-    def check_free_for(self, source: Path) -> None:
-        """Raises `InputError` unless the results would replace and hide nothing of the user's."""
-        here, games, source = self.path.resolve(), (self.path / GAMES).resolve(), source.resolve()
-        among = games.is_dir() and any(map(is_game_input, files_in(games)))
-        if source in here.parents and here.is_dir():
-            among |= any(map(is_game_input, files_in(here)))
-        if among or source.is_relative_to(games):
-            raise InputError(
-                f"The results would be written among a game's own files in {self.path}. {ADVICE}"
-            )
-        for path in () if self._is_ours() else (self.path / name for name in (CSV_FILE, INDEX_FILE, GAMES)):
-            if path.is_file() or (path.is_dir() and any(path.iterdir())):
-                raise InputError(f"{path} is not from a batch, and the results would replace it. {ADVICE}")
+    def folder(self, game: PlayedGame) -> Path:
+        return self.path / GAMES / PurePath(game.origin.name if game.origin else game.id).name
 
-    def _is_ours(self) -> bool:
-        with suppress(OSError), (self.path / CSV_FILE).open("rb") as file:
-            if file.read(len(OLDEST_HEADER)) == OLDEST_HEADER:
-                return True
-        return (self.path / MANIFEST_FILE).is_file() or any(self.path.glob(f"{GAMES}/*/{RECORD_FILE}"))
+    def written(self, game: PlayedGame) -> Written:
+        written = _written(self.folder(game))
+        return written if written.game == game.id else Written()
 
-    def records(self, manifest: Manifest) -> dict[str, Record]:
-        return {name: record for name in manifest.games if (record := self.folder(name).record())}
+    def is_current(self, game: PlayedGame) -> bool:
+        """Whether a game's folder shows it as it stands: no file is missing, or edited since."""
+        folder, written = self.folder(game), self.written(game)
+        if (written.revision, written.version, written.failed) != (game.revision, __version__, False):
+            return False
+        files = [folder / name for name in (TREE_FILE, SAVED_FILE, RESULT_FILE, SHEET_FILE) if game.steps]
+        if not all(map(Path.is_file, files)):
+            return False
+        is_newer = any(file.stat().st_mtime > (folder / ROW_FILE).stat().st_mtime for file in files)
+        return not (is_newer and _edited_in(folder))
 
-    def publish(self, manifest: Manifest) -> tuple[list[Row], list[str]]:
-        """Write the tables. Returns their rows, and a sentence on each file that is in no game."""
-        records = self.records(manifest)
-        # A game whose photos were all moved to others is none.
-        games = {
-            name: one for name, one in records.items() if one.photos or not one.edited or "source" in one.row
-        }
-        rows = placed([{"set": name} | record.row for name, record in games.items()])
-        used = {digest for record in records.values() for digest in record.photos}
-        in_use = {(photo.pile, photo.file) for photo in manifest.photos if photo.digest in used}
-        strays = {(photo.pile, photo.file): photo for photo in manifest.photos}
-        left_out = [
-            _on_stray(photo) for file, photo in strays.items() if file not in in_use
-        ] + manifest.unused
-        index = index_html(rows, left_out, manifest.title, GAMES, lambda name: self.folder(name).picture())
+    def take_edits(self) -> None:
+        """Take up what was done in the games' folders. To delete a tree file is to start the game again."""
+        for game in self.store.games():
+            folder, is_shown = self.folder(game), self.written(game).revision == game.revision
+            if is_shown and (folder / SAVED_FILE).is_file() and not (folder / TREE_FILE).exists():
+                with self.store.changing(game.id) as [stored]:
+                    start_again(stored)
+            elif _edited_in(folder):
+                self.write(game.id)
+
+    def write(self, game_id: str) -> None:
+        """Rewrite one game's folder. What goes wrong becomes its row."""
+        folder = self.folder(self.store.load(game_id))
+        with self._lock(folder.name):
+            if self.folder(game := self.store.load(game_id)) != folder:
+                return  # a batch has just renamed it, and will write it
+            try:
+                folder.mkdir(exist_ok=True)
+                notes = self._take_edits_of(game)
+                game = self.store.load(game_id)
+                row = _write_files(folder, game, notes)
+                written = Written(game=game.id, revision=game.revision, row=row)
+            except Exception as error:  # one game's fault must not stop the others
+                self.fail(game, problem_of(error))
+            else:
+                self.note(folder, written)
+
+    def note(self, folder: Path, written: Written) -> None:
+        folder.mkdir(exist_ok=True)
+        write_whole(folder / ROW_FILE, written.model_dump_json())
+
+    def fail(self, game: PlayedGame, problem: str) -> None:
+        row = error_row(readable(problem))
+        written = Written(game=game.id, revision=self.written(game).revision, failed=True, row=row)
+        self.note(self.folder(game), written)
+
+    def _take_edits_of(self, game: PlayedGame) -> list[str]:
+        """Edited files become the game's next step. If it has changed too, they are only kept."""
+        folder = self.folder(game)
+        if not (edited := _edited_in(folder)):
+            return []
+        with self.store.changing(game.id) as [stored]:
+            if is_taken := self.written(stored).revision == stored.revision:
+                other = open_game(folder)
+                if folder / SAVED_FILE in edited:  # by `kunugi score`, perhaps with other options
+                    stored.set_up(other.setup.updated({"name": stored.setup.name, "date": stored.setup.date}))
+                take_over(
+                    stored, other, EDITED_THE_FILE if folder / TREE_FILE in edited else "opened the game"
+                )
+        if not is_taken:
+            kept = keep_copies(folder, edited)
+            return [f"Files that were edited while the game changed are not used, but kept in {kept.name}."]
+        text = tree_file_of(self.store.load(game.id), settings=False).text().encode()
+        if folder / TREE_FILE in edited and (folder / TREE_FILE).read_bytes() != text:
+            keep_copies(folder, [folder / TREE_FILE])
+        return []
+
+    def catch_up(self) -> None:
+        """Rewrite the views that lag behind the store."""
         try:
-            self._write_table(INDEX_FILE, index.encode(errors="replace"), manifest)
-            self._write_table(CSV_FILE, scores_csv(rows), manifest)
-        finally:
-            self.save(manifest)
-        return rows, left_out
+            for game in self.store.games():
+                if not self.is_current(game):
+                    self._tables_lag = True
+                    self.write(game.id)
+            if self._tables_lag or self._abandoned():
+                self.write_tables()
+        except (OSError, Refused) as error:
+            self.problem = problem_of(error)
+        else:
+            failed = (written for written in map(self.written, self.store.games()) if written.failed)
+            self.problem = next((written.row.get("message") for written in failed), None)
 
-    def _write_table(self, name: str, content: bytes, manifest: Manifest) -> None:
-        """A table that somebody has changed is kept under another name."""
-        path = self.path / name
-        if name in manifest.tables and path.is_file():
-            before = path.read_bytes()
-            if before != content and hashlib.sha256(before).hexdigest() != manifest.tables[name]:
-                spares = (path.with_stem(f"{path.stem}-edited-{number}") for number in count(1))
-                write_whole(next(spare for spare in spares if not spare.exists()), before)
-                manifest.tables[name] = hashlib.sha256(before).hexdigest()
-        try:
-            write_whole(path, content)
-        except PermissionError as error:
-            cause = f"{error.strerror}, perhaps as it is open in a spreadsheet. Close it and try again"
-            raise PermissionError(error.errno, cause, error.filename) from None
-        manifest.tables[name] = hashlib.sha256(content).hexdigest()
+    def write_tables(self) -> dict[str, Row]:
+        """Returns the rows, by game id."""
+        with self._lock(""):
+            games = sorted(self.store.games(), key=lambda game: name_order(self.folder(game)))
+            rows = {game.id: self._row(game) for game in games if not _is_emptied(game)}
+            for game_id in set(self.store.ids()) - {game.id for game in games}:
+                problem = error_row(f"{STORE}/{game_id} is damaged, or was saved by a newer Kunugi.")
+                rows[game_id] = {"set": game_id} | about("", (), None) | problem
+            rows = dict(zip(rows, placed(list(rows.values())), strict=True))
+            manifest = self.manifest()
+            index = index_html(list(rows.values()), self.strays() + manifest.left_out, manifest.title, GAMES)
+            _write_table(self.path / INDEX_FILE, index.encode(errors="replace"))
+            _write_table(self.path / CSV_FILE, scores_csv(list(rows.values())))
+            for folder in self._abandoned():
+                _remove_files(folder)
+                (folder / ROW_FILE).unlink()
+                with suppress(OSError):
+                    folder.rmdir()
+        self._tables_lag = False
+        return rows
+
+    def strays(self) -> list[str]:
+        """A sentence on each photo of a tree that neither the batch nor the players have given to a game."""
+        used = {photo.digest for game in self.store.games() for photo in game.photos}
+        strays = self.manifest().strays
+        return [f"{strays[digest]} fits none of the games." for digest in strays if digest not in used]
+
+    def _row(self, game: PlayedGame) -> Row:
+        setup, row = game.setup, self.written(game).row or error_row("This game has not been scored yet.")
+        return {"set": self.folder(game).name} | row | about(setup.name, setup.named_players, setup.date)
+
+    def _abandoned(self) -> list[Path]:
+        """The folders of games that were deleted or renamed."""
+        folders = [file.parent for file in self.path.glob(f"{GAMES}/*/{ROW_FILE}")]
+        own = [folder for folder in map(self.folder, self.store.games()) if folder.exists()]
+        return [folder for folder in folders if not any(map(folder.samefile, own))]
+
+    def _lock(self, name: str) -> AbstractContextManager[object]:
+        return locked(self.path / STORE / f".view-{name.casefold()[:40]}.lock")
 
 
-def _on_stray(photo: Filed) -> str:
-    what = "fits none of the games" if photo.shows_a_tree else "shows no Kunugi"
-    return readable(f"{Path(photo.pile, photo.file)} {what}.")
+def problem_of(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{error.filename} cannot be used: {error.strerror}."
+    return str(error) if isinstance(error, InputError | Refused) else f"Kunugi failed on this game: {error!r}"
+
+
+def _written(folder: Path) -> Written:
+    with suppress(OSError, ValueError):
+        return Written.model_validate_json((folder / ROW_FILE).read_bytes())
+    return Written()
+
+
+def _edited_in(folder: Path) -> list[Path]:
+    return list(filter(is_edited, (folder / TREE_FILE, folder / SAVED_FILE)))
+
+
+def _is_emptied(game: PlayedGame) -> bool:
+    """A game whose photos were all moved to others has no row."""
+    return bool(game.origin and game.origin.photos) and not game.photos and not game.steps
+
+
+def _write_files(folder: Path, game: PlayedGame, notes: list[str]) -> Row:
+    problem = game.origin and game.origin.problem
+    if not game.steps:
+        _remove_files(folder)
+        return error_row(" ".join([problem or game.problem or NO_TREE, *game.notes, *notes]))
+    tree_file, reading = tree_file_of(game, settings=False), game.reading()
+    own = {folder / SAVED_FILE: dump_game(game, tree_file), folder / TREE_FILE: tree_file.text().encode()}
+    stale = dict.fromkeys(overlays_in(folder))
+    write_together({**own, **stale, **report_files(folder, game)}, watched=own)
+    if problem:
+        return error_row(" ".join([problem, *notes]))
+    views = reading.views if reading else ()
+    source = "photos" if views and game.step.change != EDITED_THE_FILE else "tree file"
+    notes += [game.problem] if game.problem else []
+    row = scored_row(
+        game.result(), source, [*notes, *["Its photos have changed, and are not read yet."] * game.unread]
+    )
+    picture = picture_address(game.score().tree, views, lambda photo: game.photos[photo].decoded())
+    return row | {"picture": picture} | ({"settled": "no"} if game.unread else {})
+
+
+def _remove_files(folder: Path) -> None:
+    """Remove the views. What somebody has edited stays."""
+    own = [file for file in (folder / TREE_FILE, folder / SAVED_FILE) if not is_edited(file)]
+    reports = [folder / name for name in (RESULT_FILE, SHEET_FILE, DIAGRAM_FILE)]
+    for file in (*own, *map(receipt, own), *reports, *overlays_in(folder)):
+        file.unlink(missing_ok=True)
+
+
+def keep_copies(folder: Path, files: list[Path]) -> Path:
+    """Copy files into a new folder inside a game's."""
+    earlier = next(path for number in count(1) if not (path := folder / f"earlier-{number}").exists())
+    for file in files:
+        earlier.mkdir(exist_ok=True)
+        shutil.copyfile(file, earlier / file.name)
+    return earlier
+
+
+def _write_table(path: Path, content: bytes) -> None:
+    """A table that somebody has changed is kept under another name."""
+    before = path.read_bytes() if path.is_file() else None
+    spares = (path.with_stem(f"{path.stem}-edited-{number}") for number in count(1))
+    if before is not None and before != content and is_edited(path):
+        write_whole(
+            next(spare for spare in spares if not spare.exists() or spare.read_bytes() == before), before
+        )
+    try:
+        if before != content:
+            write_together({path: content}, watched=[path])
+    except PermissionError as error:
+        cause = f"{error.strerror}, perhaps as it is open in a spreadsheet. Close it and try again"
+        raise PermissionError(error.errno, cause, error.filename) from None

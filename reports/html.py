@@ -1,41 +1,35 @@
 """The score sheet as one HTML file that needs nothing else, and runs no script."""
 
 import base64
-import json
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 
 from ..scoring.pieces import TRUNK, TWIG
-from ..vision.reading import Reading, View
-from .result import Picture
-
-if TYPE_CHECKING:
-    from ..vision.inputs.photo import Photo
+from ..scoring.terms import left_text
+from ..vision.reading import View
 
 MOST_PHOTOS = 8  # of a longer walk, an even spread is shown, so that the file stays small enough to send
-PHOTO_SIDE = 800
 MARGIN = 0.04  # around the tree, as a fraction of the photo
 # The sheet and the page look alike because they share their style sheets.
 STYLES = [Path(__file__).parents[1] / "web/static/common" / name for name in ("base.css", "sheet.css")]
 
+Picture = tuple[View, bytes, tuple[int, int]]  # with the photo's JPEG, and its width and height
+
 
 def sheet_html(
     result: dict[str, Any],
-    reading: Reading | None,
-    photos: Sequence["Photo | Picture"],
     title: str,
     played: datetime | None = None,
     players: Sequence[str] = (),
+    pictures: Sequence[Picture] = (),
+    tree_file: str | None = None,
 ) -> str:
-    """`result` is the result JSON, and `photos` are those that the reading's views point into.
-
-    The sheet is dated today unless `played` says otherwise. It needs Pillow only for a `Photo`.
-    """
+    """`result` is the result JSON. A score pad has no `tree_file`. Without `played`, it is dated today."""
     played = played or datetime.now()
     conditions = [condition for card in result["cards"] for condition in card["conditions"]]
     pieces = result["tree"]["pieces"]
@@ -44,22 +38,22 @@ def sheet_html(
         name: " ".join(f"c{number}" for number, one in enumerate(conditions) if name in one["pieces"])
         for name in (TRUNK, *(piece["id"] for piece in pieces))
     }
-    views = [view for view in (reading.views if reading else ()) if view.photo < len(photos)]
-    if len(views) > MOST_PHOTOS:
-        views.sort(key=lambda view: (view.bearing or 0) % 360)
-        views = [views[step * len(views) // MOST_PHOTOS] for step in range(MOST_PHOTOS)]
+    if len(pictures) > MOST_PHOTOS:
+        in_order = sorted(pictures, key=lambda picture: (picture[0].bearing or 0) % 360)
+        pictures = [in_order[step * len(pictures) // MOST_PHOTOS] for step in range(MOST_PHOTOS)]
     return _template().render(
         title=title,
         played=played,
         players=players,
-        has_tree=reading is not None or bool(pieces),
+        has_tree=tree_file is not None,
+        left=left_text(result["left"]),
         result=result,
         styles=[style.read_text(encoding="utf-8") for style in STYLES],
         condition_count=len(conditions),
         lights=lights,
         rows=_rows(pieces),
-        figures=[_figure(view, photos[view.photo], lights) for view in views],
-        tree_file=base64.b64encode(json.dumps(result["tree"], indent=1).encode()).decode(),
+        figures=[_figure(*picture, lights) for picture in pictures],
+        tree_file=base64.b64encode((tree_file or "").encode()).decode(),
     )
 
 
@@ -84,10 +78,10 @@ def _rows(pieces: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return rows
 
 
-def _figure(view: View, photo: "Photo | Picture", lights: dict[str, str]) -> dict[str, Any]:
+def _figure(view: View, jpeg: bytes, size: tuple[int, int], lights: dict[str, str]) -> dict[str, Any]:
     """The tree's part of a photo, and its marks in the same pixels."""
     marks = {name: mark for name, mark in view.marks.items() if name in lights}
-    width, height = photo.size if isinstance(photo, Picture) else photo.pixels.shape[1::-1]
+    width, height = size
     lefts, tops, rights, bottoms = zip(
         *([mark.box for mark in marks.values()] or [(0, 0, 1, 1)]), strict=True
     )
@@ -98,17 +92,10 @@ def _figure(view: View, photo: "Photo | Picture", lights: dict[str, str]) -> dic
         return [round(value * (width, height)[index % 2]) for index, value in enumerate(fractions)]
 
     x0, y0, x1, y1 = pixels(left, top, right, bottom)
-    frame = x0, y0, x1 - x0, y1 - y0
-    if isinstance(photo, Picture):
-        jpeg, covers = photo.jpeg, (0, 0, width, height)
-    else:
-        from ..vision.inputs.jpeg import jpeg_of
-
-        jpeg, covers = jpeg_of(photo.pixels[y0:y1, x0:x1], PHOTO_SIDE), frame
     return {
         "name": view.name,
-        "frame": frame,
-        "covers": covers,
+        "frame": (x0, y0, x1 - x0, y1 - y0),
+        "size": size,
         "jpeg": base64.b64encode(jpeg).decode(),
         "marks": [
             {

@@ -1,22 +1,12 @@
-"""A scored game, and its result JSON: the score, with where to look for each question."""
+"""The result JSON: a score, with where to look for each question and what its words mean."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
-from ..scoring import Result, Tree, score
-from ..scoring.answers import answer
+from ..scoring import Result
 from ..scoring.result import Question
-from ..scoring.setup import Game
-from ..system.timing import stage
-from ..vision.inputs.paths import InputError
+from ..scoring.terms import terms_in
 from ..vision.reading import Mark, Reading, View
-
-if TYPE_CHECKING:
-    from ..vision.inputs.photo import Photo
 
 Box = tuple[float, float, float, float]
 
@@ -25,76 +15,6 @@ MARGIN = 0.04  # around a close-up, as a fraction of the photo
 OVERLAP_COST = 0.5
 # and plus this much for each photo width between the supports that the player must tell apart.
 SPREAD_GAIN = 2.0
-
-
-@dataclass(frozen=True)
-class Picture:
-    """A whole upright photo as a JPEG without metadata. `size` is in pixels, or in proportion to them."""
-
-    name: str
-    jpeg: bytes = field(repr=False)
-    size: tuple[int, int]
-    focal: float | None = None
-    digest: str = ""
-    prediction: bytes | None = field(default=None, repr=False)  # the detector's output, as the page keeps it
-
-
-@dataclass(frozen=True)
-class Scored:
-    """A whole game: all that the reports draw on, and all that a saved game keeps.
-
-    The reading holds the tree and its doubts as corrected so far. A tree file is a reading without views,
-    and the score pad has none. Its views point into its own photos or, lacking those, into `pictures`.
-    """
-
-    game: Game
-    reading: Reading | None
-    confirmed: Mapping[str, bool] = field(default_factory=dict)
-    name: str = ""
-    played: datetime | None = None
-    players: tuple[str, ...] = ()
-    pictures: tuple[Picture, ...] = ()
-    tree_file: Path | None = None  # the one that it was opened from
-
-    @cached_property
-    def score(self) -> Result:
-        game, reading = self.game, self.reading
-        tree, doubts = (reading.tree, reading.doubts) if reading else (None, ())
-        with stage("score"):
-            return score(tree, game.cards or None, game.acorns, game.house_rules, doubts, self.confirmed)
-
-    @cached_property
-    def result(self) -> dict[str, Any]:
-        return result_json(self.score, self.reading)
-
-    @property
-    def tree(self) -> Tree:
-        return self.score.tree
-
-    @cached_property
-    def photos(self) -> Sequence["Photo"]:
-        """Decoded. Raises `InputError` for a damaged picture."""
-        if self.reading and self.reading.photos:
-            return self.reading.photos
-        return [_decoded(picture) for picture in self.pictures]
-
-    def answered(self, question: str, index: int) -> "Scored":
-        """The game after an answer to one of its questions. Raises `LookupError` for no such."""
-        reading = self.reading
-        tree, doubts = (reading.tree, reading.doubts) if reading else (None, ())
-        tree, doubts, confirmed = answer(tree, doubts, self.confirmed, question, index)
-        corrected = replace(reading, tree=tree, doubts=doubts) if reading and tree else None
-        return replace(self, reading=corrected, confirmed=confirmed)
-
-
-def _decoded(picture: Picture) -> "Photo":
-    from ..vision.inputs.images import load_photo
-    from ..vision.inputs.photo import PhotoError
-
-    try:
-        return load_photo(picture.jpeg, picture.name)
-    except PhotoError:
-        raise InputError(f"The photo {picture.name} in the saved game is damaged.") from None
 
 
 def result_json(
@@ -108,10 +28,12 @@ def result_json(
     """
     data = result.to_json()
     views = reading.views if reading else ()
-    data["warnings"] = [*warnings, *(reading.warnings if reading else ()), *data["warnings"]]
+    data["warnings"] = list(
+        dict.fromkeys([*warnings, *(reading.warnings if reading else ()), *result.warnings])
+    )
     data["photos"] = [view.name for view in views]
     for entry, question in zip(data["questions"], result.questions, strict=True):
-        entry.update(_where(question, views))
+        entry.update(_where(question, views), terms=terms_in(question, result.house_rules))
     return data
 
 

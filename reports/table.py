@@ -10,17 +10,20 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import jinja2
 import numpy as np
 
+from ..scoring import Tree
 from ..scoring.cards import CARDS
 from ..vision.inputs.jpeg import jpeg_of
+from ..vision.inputs.photo import Photo
+from ..vision.reading import View
 from .diagram import diagram_svg
-from .result import Scored
 
 Row = dict[str, Any]
 COLUMNS = (
     *("set", "status", "total", "rank", "message", "unsure", "lowest", "highest", "source", *CARDS),
-    *("settled", "place", "name", "players", "date", "photos"),
+    *("settled", "place", "name", "players", "date", "photos", "left"),
 )
 PICTURE_SIDE = 240
 # Where a formula would start, in a spreadsheet that splits lines at semicolons or tabs and so ignores quotes.
@@ -56,6 +59,7 @@ def scored_row(result: dict[str, Any], source: str, notes: Sequence[str] = ()) -
         "source": source,
         "settled": "yes" if result["settled"] else "no",
         "photos": ", ".join(result["photos"]),
+        "left": ",".join(f"{kind}={number}" for kind, number in result["left"].items()),
     } | {card["id"]: card["points"] for card in result["cards"]}
 
 
@@ -97,29 +101,22 @@ def _inert(value: object, first: bool) -> object:
     return apostrophe + (value if first else _LATER_FORMULA.sub("'", value))
 
 
-def picture_address(scored: Scored) -> str:
+def picture_address(tree: Tree, views: Sequence[View], photo: Callable[[int], Photo]) -> str:
     """A small picture of the tree as a data address: cut from its clearest photo, or else its diagram."""
-    views = [
-        view for view in (scored.reading.views if scored.reading else ()) if view.photo < len(scored.photos)
-    ]
     if views:
         view = max(views, key=lambda view: sum(mark.confidence for mark in view.marks.values()))
-        pixels = scored.photos[view.photo].pixels
+        pixels = photo(view.photo).pixels
         corners = np.reshape([mark.box for mark in view.marks.values()], (-1, 2))
         frame = [np.clip(corners.min(axis=0) - 0.02, 0, 0.9), np.clip(corners.max(axis=0) + 0.02, 0.1, 1)]
         (left, top), (right, bottom) = np.multiply(frame, pixels.shape[1::-1]).astype(int)
         kind, content = "jpeg", jpeg_of(pixels[top:bottom, left:right], PICTURE_SIDE)
     else:
-        kind, content = "svg+xml", diagram_svg(scored.tree).encode(errors="replace")
+        kind, content = "svg+xml", diagram_svg(tree).encode(errors="replace")
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def index_html(
-    rows: Sequence[Row], left_out: Sequence[str], title: str, sheets: str, picture: Callable[[str], str]
-) -> str:
-    """`sheets` is the folder that holds a folder a game, and `picture` gives a game's by its `set`."""
-    import jinja2
-
+def index_html(rows: Sequence[Row], left_out: Sequence[str], title: str, sheets: str) -> str:
+    """`sheets` is the folder that holds a folder a game."""
     source = Path(__file__).with_name("index.html").read_text(encoding="utf-8")
     return jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True).render(
         title=title,
@@ -127,6 +124,5 @@ def index_html(
         days=sorted({row["date"][:10] for row in rows if row["date"]}),
         left_out=left_out,
         cards=CARDS,
-        picture=picture,
-        link=lambda row: f"{sheets}/{quote(row['set'], safe='', errors='surrogateescape')}/sheet.html",
+        link=lambda row: f"{sheets}/{quote(row['set'], safe='')}/sheet.html",
     )

@@ -8,6 +8,7 @@ import typer
 
 from ..scoring.cards import CARDS, HAND, condition_id
 from ..scoring.measures import HOUSE_RULES
+from ..scoring.terms import left_text
 
 WIDTH = 100
 VERDICTS = {True: ("yes", "green"), False: ("no", "red"), None: ("unknown", "yellow")}
@@ -26,6 +27,8 @@ def sheet_text(result: dict[str, Any], escape: Callable[[str], str]) -> str:
         lines.append(typer.style(f"{card['name']}: {card['points']} of 4", bold=True))
         lines += [_condition(condition) for condition in card["conditions"]]
     lines += ["", *_total(result)]
+    if result["left"]:
+        lines.append(left_text(result["left"]))
     if result["house_rules"]:
         lines.append(f"House rules: {', '.join(result['house_rules'])}")
     if result["questions"]:
@@ -33,9 +36,11 @@ def sheet_text(result: dict[str, Any], escape: Callable[[str], str]) -> str:
         for number, question in enumerate(result["questions"], 1):
             words = f"{question_text(question)} {HINTS.get(question['topic'], '')}"
             settles = ", ".join(condition_id(key) for key in question["settles"])
-            lines.append(wrapped(f"  {number}. ", escape(f"{words.strip()} ({settles})")))
-        first = condition_id(result["questions"][0]["settles"][0])
-        lines.append(f"  Settle any condition with --confirm, such as --confirm {first}=yes.")
+            lines.append(wrapped(f"  {number}. ", escape(words.strip() + f" ({settles})" * bool(settles))))
+        terms = dict.fromkeys(term["text"] for one in result["questions"] for term in one["terms"])
+        lines += [wrapped("  ", text) for text in terms]
+        for key in [key for question in result["questions"] for key in question["settles"]][:1]:
+            lines.append(f"  Settle any condition with --confirm, such as --confirm {condition_id(key)}=yes.")
     if result["warnings"]:
         lines += ["", typer.style("Warnings", bold=True)]
         lines += [wrapped("  - ", escape(warning)) for warning in result["warnings"]]

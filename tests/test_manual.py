@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from kunugi.games.game_file import Settings, load_settings
+from kunugi.games.game_file import load_game_file
 from kunugi.scoring import Tree, score
 from kunugi.scoring.cards import CARDS
 from kunugi.syntyma import load_player, scoring_phase
@@ -39,7 +39,7 @@ def test_docstring_examples(module):
 def test_file_examples(tmp_path):
     assert score(Tree.from_json(json.loads(example("formats.md", "json"))), "lighting").cards[0].points == 1
     (tmp_path / "game.toml").write_text(example("batch.md", "toml"))
-    assert load_settings(tmp_path / "game.toml", Settings((), None, ())).acorns == (9, 2, 1)
+    assert load_game_file(tmp_path / "game.toml")["acorns"] == (9, 2, 1)
     (tmp_path / "board.json").write_text(example("syntyma.md", "json"), encoding="utf-8")
     assert scoring_phase(load_player(tmp_path / "board.json")).life_energy == 2 + 3 + 1
 

@@ -19,17 +19,20 @@ def draw_overlay(photo: Photo, view: View, tree: Tree, asked: Collection[str] = 
     """Twigs are lines in their branch's colour, shimenawas white lines, and the rest boxes.
 
     Dots are points of support. Pieces that this photo hides are drawn thin.
-    The labels of those in `asked` end in a question mark.
+    The labels of those in `asked` end in a question mark, and no label covers them if there is room.
     """
     canvas = _Canvas(photo)
     colours = piece_colours(tree)
     shown = {name: mark for name, mark in view.marks.items() if name in colours or name in asked}
     for name, mark in sorted(shown.items(), key=lambda item: item[1].kind not in ("trunk", "twig")):
         canvas.piece(mark, colours.get(name, LEFT_OUT))
+    canvas.taken += [
+        (*canvas.at(mark.box[:2]), *canvas.at(mark.box[2:])) for name, mark in shown.items() if name in asked
+    ]
     canvas.label(photo.name, (0, 0), "#ffffff")
     for name, mark in sorted(shown.items(), key=lambda item: item[0] not in asked):
         if mark.confidence or name in asked:
-            corner = mark.centre if mark.kind in LINES else mark.box[:2]
+            corner = mark.centre if mark.kind in LINES and name not in asked else mark.box[:2]
             canvas.label(name + "?" * (name in asked), corner, colours.get(name, LEFT_OUT))
     return canvas.image
 
@@ -45,7 +48,7 @@ class _Canvas:
         self.draw = ImageDraw.Draw(self.image)
         self.unit = max(1, round(max(self.image.size) / 700))
         self.font = ImageFont.load_default(max(10, max(self.image.size) // 95))
-        self.labels: list[Box] = []
+        self.taken: list[Box] = []  # by labels, and by the pieces that they must not cover
 
     def at(self, point: tuple[float, ...]) -> tuple[float, float]:
         # A projected place can lie far outside the photo.
@@ -75,12 +78,12 @@ class _Canvas:
             min(max(0, down + row * (height + 2)), self.image.height - height) for row in (-1, 0, -2, 1, -3)
         )
         box = min(((left, top, left + width + 2, top + height + 1) for top in tops), key=self._clashes)
-        self.labels.append(box)
+        self.taken.append(box)
         self.draw.rounded_rectangle(box, self.unit, INK)
         self.draw.text((box[0] + 3, box[1]), text, colour, self.font)
 
     def _clashes(self, box: Box) -> int:
         return sum(
             box[0] < other[2] and other[0] < box[2] and box[1] < other[3] and other[1] < box[3]
-            for other in self.labels
+            for other in self.taken
         )

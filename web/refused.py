@@ -1,12 +1,6 @@
-"""The error that both pages show as it is."""
+"""The errors that both pages show as they are."""
 
-
-class Refused(Exception):
-    """A request that cannot be carried out. The page shows the message."""
-
-    def __init__(self, message: str, status: int = 422) -> None:
-        super().__init__(message)
-        self.status = status
+from ..games.refused import Refused
 
 
 def disk_problem(error: OSError) -> Refused:

@@ -14,9 +14,9 @@ from trees import grow, many
 from typer.testing import CliRunner
 
 from kunugi.cli import app
-from kunugi.reports import folder
 from kunugi.scoring import load_tree
 from kunugi.scoring.file import dump_tree
+from kunugi.system import files
 
 HAND = "lighting,green,singing,harvester,colossus"
 FILES = Path(__file__).parents[1] / "files"
@@ -73,7 +73,7 @@ def test_a_faulty_verdict_exits_2(out, verdict):
 
 
 def test_questions_are_asked_until_the_score_is_settled(photos):
-    run = kunugi(photos, "--cards", HAND, "--ask", typing="six\n6\n99\n9, 2, 1\n")
+    run = kunugi(photos, "--cards", HAND, "--ask", typing="\nsix\n6\n99\n9, 2, 1\n")
     assert "How many lanterns hang on the tree? Read as 7." in run.stderr
     assert "'six' is not one of the answers" in run.stderr
     assert "the box holds 50" in run.stderr
@@ -82,7 +82,7 @@ def test_questions_are_asked_until_the_score_is_settled(photos):
     assert "Not settled" not in run.stdout
 
 
-@pytest.mark.parametrize(("typing", "span"), [("\n9,2,1\n", [5, 7]), ("7\nq\n", [3, 7]), ("", [1, 7])])
+@pytest.mark.parametrize(("typing", "span"), [("\n\n9,2,1\n", [5, 7]), ("\n7\nq\n", [3, 7]), ("", [1, 7])])
 def test_questions_can_be_skipped(photos, typing, span):
     assert result(photos, "--cards", HAND, "--ask", typing=typing)["total_range"] == span
 
@@ -189,7 +189,7 @@ def test_a_failed_write_changes_nothing_and_names_the_file(out, photos, monkeypa
         path.write_bytes(content)
 
     if fault == "a full disk":
-        monkeypatch.setattr(folder, "write_whole", write_whole)
+        monkeypatch.setattr(files, "write_whole", write_whole)
     else:
         (out / "sheet.html").unlink()
         (out / "sheet.html").mkdir()
@@ -217,3 +217,69 @@ def test_results_of_the_first_release_still_open(tmp_path, photos):
 def test_a_saved_game_of_format_1_opens():
     found = result(FILES / "saved-format-1.kunugi")
     assert (found["total_range"], found["photos"]) == ([5, 5], ["1.jpg"])
+
+
+def test_a_game_saved_from_the_page_of_the_second_release_opens_whole():
+    found = result(FILES / "saved-from-the-page-format-1.kunugi")
+    shown = json.loads((FILES / "data-format-2" / "shown.json").read_bytes())
+    [game] = (game for game in shown.values() if game["name"] == "Oak")
+    assert [found[key] for key in ("total", "tree", "acorns")] == [
+        game[key] for key in ("total", "tree", "acorns")
+    ]
+
+
+def lanterns(found):
+    return sum(piece["kind"] == "lantern" for piece in found["tree"]["pieces"])
+
+
+def test_the_leftovers_revise_the_tree_in_every_file_and_are_kept(photos, tmp_path):
+    out = tmp_path / "out"
+    run = kunugi(photos, "--cards", HAND, "--left", "Lanterns = 6", "--left", "nest=12", "--out", out)
+    assert "Left over: 6 lanterns, 12 nests" in run.stdout
+    found = result(out)
+    assert (found["left"], lanterns(found)) == ({"lantern": 6, "nest": 12}, 6)
+    assert load_tree(out / "tree.json").to_json() == found["tree"]
+    assert (out / "diagram.svg").read_text().count("(lantern)") == 6
+    assert "Left over: 6 lanterns, 12 nests" in (out / "sheet.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("left", ["lantern=13", "twig=16", "moth=1", "lantern", "nest=-1"])
+def test_impossible_leftovers_exit_2(photos, left):
+    run = kunugi(photos, "--left", left)
+    assert (run.exit_code, run.stdout, run.stderr[:7]) == (2, "", "Error: ")
+
+
+def test_leftovers_that_are_typed_again_replace_an_answered_count(out):
+    kunugi(out, "--ask", "--out", out, typing="6\n")
+    assert (lanterns(result(out)), lanterns(result(out, "--left", "lantern=5"))) == (6, 7)
+
+
+def test_the_terminal_asks_for_the_leftovers_first(photos):
+    run = kunugi(photos, "--cards", HAND, "--acorns", "9,2", "--ask", typing="lantern=20\nlantern=6\n")
+    assert run.stderr.startswith("How many pieces are not on the tree?")
+    assert ("the box holds 12" in run.stderr, "6 lanterns, 7 needed" in run.stdout) == (True, True)
+
+
+def test_a_check_says_what_its_words_mean():
+    run = kunugi("--cards", "sanctuary", "--house-rule", "branch-links", "--ask", typing="\n\n\n")
+    for text in (run.stderr, run.stdout):
+        for words in ("A loop is", "A sequence is", "are linked when", "two twigs of one branch"):
+            assert words in " ".join(text.split())
+
+
+def test_a_folders_game_file_gives_what_the_options_leave_out(photos):
+    (photos / "game.toml").write_text(f'cards = "{HAND}"\nacorns = [9, 2, 1]\nleft = {{ lantern = 6 }}')
+    for inputs in ([photos], sorted(photos.iterdir())):
+        found = result(*inputs, "--acorns", "1,1")
+        assert (len(found["cards"]), found["acorns"], found["left"]) == (5, [1, 1], {"lantern": 6})
+    (photos / "game.toml").write_text("cards = oak")
+    assert "game.toml is not valid" in kunugi(photos).stderr
+    (photos / "game.toml").rename(photos / "camera.toml")
+    assert "Not used: camera.toml" in result(photos)["warnings"][0]
+
+
+def test_a_player_without_acorns_is_named_and_leaves_harvester_open(photos):
+    (photos / "game.toml").write_text('players = "Ann, Bo, Cy, Dee"\nacorns = [9, 2, 1]\ncards = "harvester"')
+    found = result(photos)
+    assert (found["settled"], found["cards"][0]["points"]) == (False, 0)
+    assert "Harvester still needs the acorns of Dee." in found["warnings"]

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from batches import HAND, batch
+from batches import HAND, batch, table
 from hypothesis import given
 from hypothesis import strategies as st
 from pictures import photograph, picture
@@ -14,9 +14,9 @@ from typer.testing import CliRunner
 
 from kunugi.cli import app
 from kunugi.games.batch import score_games
+from kunugi.games.setup import parse_stated
 from kunugi.reports.table import scores_csv
 from kunugi.scoring.file import dump_tree
-from kunugi.scoring.setup import parse_game
 from kunugi.vision.inputs.paths import InputError
 
 
@@ -29,7 +29,7 @@ def test_failed_games_become_rows_and_the_rest_go_on(tmp_path):
     photograph(games / "Zoë", 7)
     photograph(games / "=1+1", 4)
     photograph(games / "__MACOSX", 1)
-    rows, _ = batch(tmp_path)
+    rows, _ = batch(tmp_path, spawn=True)
     assert list(rows) == ["'=1+1", "a", "b", "c", "d", "Zoë"]
     for name, cause in zip("abcd", ("died", "No Kunugi", "No photos", "Unknown card 'oak'"), strict=True):
         assert (rows[name]["status"], rows[name]["total"]) == ("error", "")
@@ -49,7 +49,7 @@ def test_a_second_run_does_only_what_is_missing_or_changed(tmp_path):
     (tmp_path / "out" / "games" / "b" / "sheet.html").unlink()
     rows, scored = batch(tmp_path)
     assert (scored, rows["a"]["total"], rows["b"]["total"]) == (2, "1", "0")
-    assert batch(tmp_path, parse_game("green"))[1] == 3
+    assert batch(tmp_path, parse_stated(cards="green"))[1] == 3
     assert batch(tmp_path, model=Path("tuned.onnx"))[1] == 3
 
 
@@ -64,8 +64,11 @@ def test_a_corrected_tree_file_is_used_from_then_on(tmp_path):
     tree_file.write_text(corrected)
     assert batch(tmp_path)[0]["a"]["total"] == "2"
     photograph(tmp_path / "in" / "a", 7)
-    row = batch(tmp_path, parse_game("green"))[0]["a"]
+    row = batch(tmp_path, parse_stated(cards="green"))[0]["a"]
     assert (row["green"], row["source"], tree_file.read_text()) == ("1", "tree file", corrected)
+    tree_file.unlink()
+    row = batch(tmp_path, parse_stated(cards="lighting"))[0]["a"]
+    assert (row["lighting"], row["source"]) == ("3", "photos")
 
 
 def tree_folder(folder, leaves=1):
@@ -82,15 +85,15 @@ def test_a_correction_stays_with_its_own_evening(tmp_path, source):
             tree_folder(tmp_path / "in" / "a", seed)
         else:
             picture(seed).save(photograph(tmp_path / "in" / "a", 0) / "1.jpg")
-        return batch(tmp_path, parse_game("colossus"))[0]["a"]
+        return batch(tmp_path, parse_stated(cards="colossus"))[0]["a"]
 
     evening(1)
     corrected = dump_tree(grow("t1:T", free_trunk_notches=0))
     (tmp_path / "out/games/a/tree.json").write_text(corrected)
     assert evening(1)["colossus"] == "1"
-    row = evening(2)
-    assert (row["status"], row["colossus"], "earlier-1" in row["message"]) == ("ok", "0", True)
-    assert (tmp_path / "out/games/a/earlier-1/tree.json").read_text() == corrected
+    evening(2)
+    assert {name: row["colossus"] for name, row in table(tmp_path).items()} == {"a": "0", "a-earlier-1": "1"}
+    assert (tmp_path / "out/games/a-earlier-1/tree.json").read_text() == corrected
 
 
 def test_the_results_of_format_1_keep_their_correction(tmp_path):
@@ -139,7 +142,7 @@ def test_a_table_that_is_open_elsewhere_is_named_and_no_work_is_lost(tmp_path, m
         patch.setattr("kunugi.system.files.replace_file", locked)
         run = CliRunner().invoke(app, ["batch", str(tmp_path / "in"), "--out", str(tmp_path / "out")])
     assert (run.exit_code, "scores.csv" in run.stderr, "spreadsheet" in run.stderr) == (1, True, True)
-    assert batch(tmp_path, parse_game())[1] == 0
+    assert batch(tmp_path, {})[1] == 0
 
 
 @given(st.lists(st.text(' \t\n;,"=+-@x', min_size=1), min_size=2, max_size=2))

@@ -28,7 +28,7 @@ def test_a_zipped_roll_is_split_into_its_games_and_then_not_again(roll, tmp_path
     with zipfile.ZipFile(tmp_path / "roll.zip", "w") as archive:
         for photo in (tmp_path / "in").iterdir():
             archive.write(photo, f"Takeout/Google Photos/Photos from 2031/{photo.name}")
-    left_out, _ = run_batch(tmp_path, reader=Reader, source="roll.zip")
+    left_out, _ = run_batch(tmp_path, reader=Reader, source="roll.zip", spawn=True)
     rows = table(tmp_path)
     assert [set(row["photos"].split(", ")) for row in rows.values()] == roll
     assert {row["status"] for row in rows.values()} == {"ok"}

@@ -25,10 +25,11 @@ def photograph(folder, count):
     return folder
 
 
-def blank(photo):
-    """The prediction of a photo in which nothing is seen."""
+def blank(photo, score=0):
+    """The prediction of a photo in which nothing is seen or, with a score of 1, one thing of every class."""
     shapes = (len(CLASSES),), (KEYPOINTS, 2), (KEYPOINTS,), (2, 2)
     maps = OutputMaps(np.zeros(2), 0.001, *(np.zeros((1, 1, *shape), "f4") for shape in shapes))
+    maps.scores[:] = score
     return Prediction(photo.name, photo.digest, np.array([1, 0.75]), photo.focal, maps)
 
 
@@ -39,7 +40,7 @@ class CountingReader(Reader):
         return str(self.model)
 
     def predict(self, photo):
-        return blank(photo)
+        return blank(photo, score="family" not in photo.name)
 
     def assemble(self, photos):
         names = [photo.name for photo in photos]

@@ -7,11 +7,14 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image, ImageDraw
 
+from kunugi.games.opening import game_of
+from kunugi.games.setup import Setup
 from kunugi.scoring import Piece, Tree
 from kunugi.scoring.doubts import Doubt, Option
 from kunugi.vision import Reader
 from kunugi.vision.detection.layout import CLASSES, KEYPOINTS
 from kunugi.vision.detection.prediction import OutputMaps, Prediction
+from kunugi.vision.inputs.images import load_photo
 from kunugi.vision.reading import Mark, NoTreeError, Reading, View
 from kunugi.web.table.layout import places_for
 
@@ -108,6 +111,7 @@ def look(photo):
     maps = OutputMaps(
         np.array([bearing, notches]), 0.001, *(np.zeros((1, 1, *shape), "f4") for shape in shapes)
     )
+    maps.scores[:] = bearing >= 0
     return Drawn(photo.name, photo.digest, np.array([1, 0.75]), photo.focal, maps, 0.1 if blue > 240 else 1.0)
 
 
@@ -127,5 +131,21 @@ class ScriptedReader(Reader):
     def __init__(self, predict=look, assemble=read):
         self.predict, self.assemble = predict, assemble
 
+    def load(self):
+        return "scripted"
+
+
+def scripted_reader(model, threads):
+    return READER
+
 
 READER = ScriptedReader()
+
+
+def played(bearings=(0, 120, 240)):
+    """A game with the five cards, just read from these sides."""
+    photos = tuple(load_photo(photo(bearing), f"{bearing}.jpg") for bearing in bearings)
+    game = game_of(replace(read(list(map(look, photos))), photos=photos))
+    game.setup = Setup(cards=tuple(CARDS))
+    game.photos = [one.with_files(photo=photo(at)) for one, at in zip(game.photos, bearings, strict=True)]
+    return game

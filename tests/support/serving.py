@@ -7,10 +7,10 @@ import httpx
 from playwright.sync_api import expect, sync_playwright
 from scripted import CARDS, READER, photo
 
+from kunugi.games.photo import new_id
 from kunugi.web.server.guard import UPLOAD
 from kunugi.web.server.listener import Server
 from kunugi.web.table.routes import table_app
-from kunugi.web.table.store import new_id
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 LAPTOP = {"viewport": {"width": 1366, "height": 800}}
@@ -33,7 +33,9 @@ class Table:
         self.client, self.id = client, new_id()
         self.path = f"games/{self.id}"
         client.put(self.path).raise_for_status()
-        self.settle(cards=dict.fromkeys(cards, True), **settings).raise_for_status()
+        self.settle(
+            cards=dict.fromkeys(cards, True), **{"leftovers_asked": True} | settings
+        ).raise_for_status()
 
     @property
     def game(self):

@@ -1,4 +1,4 @@
-"""A data folder that the first release wrote opens whole. `shown.json` is what its page showed."""
+"""The data folders of earlier releases open whole. Each `shown.json` is what their page showed."""
 
 import json
 import shutil
@@ -7,22 +7,27 @@ from pathlib import Path
 import pytest
 from serving import client_of, table_server
 
-from kunugi.reports.saved import parse_game_file
+from kunugi.games.saved_game import parse_saved_game
 
-DATA = Path(__file__).parents[1] / "files" / "data-format-1"
-SHOWN = json.loads((DATA / "shown.json").read_bytes())
+FOLDERS = [Path(__file__).parents[1] / "files" / f"data-format-{number}" for number in (1, 2)]
+SHOWN = {
+    name: game for data in FOLDERS for name, game in json.loads((data / "shown.json").read_bytes()).items()
+}
+STORED = {game.name: game for data in FOLDERS for game in (data / "games").iterdir()}
 
 
 @pytest.fixture
 def client(tmp_path):
-    shutil.copytree(DATA / "games", tmp_path / "games")
+    for name, folder in STORED.items():
+        shutil.copytree(folder, tmp_path / "games" / name)
     with table_server(tmp_path) as server, client_of(server.address) as client:
         yield client
 
 
 def shown(game):
     result = game["result"] or {}
-    return {key: game[key] for key in ("name", "cards", "acorns", "house_rules", "redo")} | {
+    keys = SHOWN[game["id"]].keys() & {"name", "cards", "acorns", "seats", "house_rules", "redo"}
+    return {key: game[key] for key in keys} | {
         "undo": game["undo"].get(""),
         "marks": [sorted(photo["marks"]) for photo in game["photos"]],
         "total": result.get("total"),
@@ -34,25 +39,25 @@ def test_every_game_shows_what_it_did_and_is_not_rewritten_by_a_look(client, tmp
     listed = {game["id"]: client.get(f"games/{game['id']}").json() for game in client.get("games").json()}
     assert {game_id: shown(game) for game_id, game in listed.items()} == SHOWN
     assert not any(game["unread"] for game in listed.values())
-    for file in DATA.glob("games/*/*"):
-        assert (tmp_path / file.relative_to(DATA)).read_bytes() == file.read_bytes()
+    for file in (file for folder in STORED.values() for file in folder.iterdir()):
+        assert (tmp_path / "games" / file.parent.name / file.name).read_bytes() == file.read_bytes()
 
 
 @pytest.mark.parametrize("game_id", [game_id for game_id, game in SHOWN.items() if game["tree"]])
 def test_a_game_keeps_its_steps_photos_and_doubts_once_it_is_stored_anew(client, game_id):
-    path, old = f"games/{game_id}", json.loads((DATA / "games" / game_id / "game.json").read_bytes())
+    path, old = f"games/{game_id}", json.loads((STORED[game_id] / "game.json").read_bytes())
 
     def travel(op):
         return client.post(f"{path}/edits", json={"edit": {"op": op}}).raise_for_status().json()
 
     position = len(old["steps"]) - 1 - old["undone"]
     for step in reversed(old["steps"][:position]):
-        assert travel("undo")["result"]["tree"] == step["tree"]
+        assert travel("undo")["result"]["tree"] == (step["tree"] or {"format": 1, "pieces": []})
     for _ in range(position):
         game = travel("redo")
     assert shown(game) == SHOWN[game_id]
-    saved = parse_game_file(client.get(f"{path}/file").content)
-    assert len(saved.reading.doubts) == len(old["steps"][position]["doubts"])
-    photos = [DATA / "games" / game_id / f"photo-{photo['id']}.jpg" for photo in old["photos"]]
-    assert [picture.jpeg for picture in saved.pictures] == [photo.read_bytes() for photo in photos]
+    saved, _ = parse_saved_game(client.get(f"{path}/file").content)
+    assert len(saved.step.doubts) == len(old["steps"][position]["doubts"])
+    photos = [STORED[game_id] / f"photo-{photo['id']}.jpg" for photo in old["photos"]]
+    assert [photo.jpeg() for photo in saved.photos] == [photo.read_bytes() for photo in photos]
     assert client.get(f"{path}/sheet").text.count("data:image/jpeg") == len(photos)

@@ -267,3 +267,36 @@ def test_a_game_of_format_1_takes_another_photo(browser, server, tmp_path):
         expect_total(page, 5)  # its corrections stand until the players say otherwise
         press(page, "Read the photos again")
         expect_total(page, 7)
+
+
+def test_a_tick_counts_though_another_screens_change_arrives_while_it_is_pressed(browser, server, table):
+    with visit(browser, f"{server.address}#{table.id}/score", **LAPTOP) as page:
+        box = box_of(page.get_by_role("button", name="Met: 7 lanterns on the tree", exact=True))
+        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        with page.expect_response(f"**/{table.path}") as arrived:
+            page.mouse.down()
+            table.edit("confirm", verdicts={"green.1": True})
+            page.evaluate("dispatchEvent(new Event('online'))")
+        arrived.value.finished()
+        page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
+        page.mouse.up()
+        expect_total(page, 3)
+
+
+def test_a_screen_is_told_that_another_has_answered_otherwise(browser, server, table):
+    with visit(browser, f"{server.address}#{table.id}/score", **PHONE) as page:
+        expect(page.locator(".word.yes")).to_have_count(15)
+        page.route("**/revision", lambda route: route.fulfill(json=0))  # so that it acts on what is stale
+        table.edit("confirm", verdicts={"green.2": True})
+        press(page, "Not met: 7 leaves on the tree")
+        expect(page.locator("#notice")).to_contain_text("Another screen has just changed this")
+    assert table.game["result"]["total"] == 2
+
+
+def test_a_name_that_is_cleared_key_by_key_gives_way_to_the_date(browser, server, table):
+    table.settle(name="Oak")
+    with visit(browser, f"{server.address}#{table.id}/keep", **PHONE) as page:
+        for key in ("End", "Backspace", "Backspace", "Backspace"):
+            page.get_by_label("Name of this game").press(key)
+        expect(page.locator(".name")).to_contain_text("Tree of")
+        expect(page.get_by_label("Name of this game")).to_have_value("")

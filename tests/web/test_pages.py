@@ -4,6 +4,8 @@ import io
 import re
 from dataclasses import replace
 from datetime import date
+from itertools import product
+from threading import Event
 
 import pytest
 from PIL import Image
@@ -72,6 +74,7 @@ def test_a_game_from_the_cards_to_the_saved_sheet(browser, server, tmp_path):
         assert fits_the_screen(page)
 
         page.get_by_role("link", name="See the score").press("Enter")
+        press(page, "Skip")
         expect(page.get_by_role("heading", name="Young sapling")).to_be_visible()
         expect(page.get_by_text("Could be 4 to 7")).to_be_visible()
         expect(page.locator(".condition")).to_have_count(15)
@@ -269,3 +272,50 @@ def test_a_question_on_one_piece_shows_it_alone_with_its_candidates(browser, tmp
 def test_the_page_does_not_open_without_its_token(browser, server):
     with visit(browser, server.address.replace(server.token + "/", ""), **PHONE) as page:
         expect(page.locator("body")).to_contain_text("Open the address that Kunugi printed")
+
+
+def test_the_leftovers_are_asked_first_while_the_photos_are_read_and_can_be_changed(browser, tmp_path):
+    go_on = Event()
+    reader = ScriptedReader(look, lambda seen: go_on.wait(60) and read(seen))
+    with table_server(tmp_path, reader) as server, client_of(server.address) as client:
+        table = Table(client, leftovers_asked=False)
+        with visit(browser, f"{server.address}#{table.id}/photos", **PHONE) as page:
+            page.set_input_files("#gallery", [file_of("image.jpg", photo(0))])
+            page.get_by_role("link", name="See the score").press("Enter")
+            expect(page.get_by_role("button", name="Skip")).to_be_visible()
+            page.get_by_label("Leaves left").fill("13")
+            expect(page.locator("#notice")).to_contain_text("The box holds 12 leaves")
+            page.get_by_label("Leaves left").fill("6")
+            expect(page.get_by_text("Reading the tree")).to_be_visible()
+            assert fits_the_screen(page)
+            go_on.set()
+            press(page, "See the score")
+            expect_total(page, 5)
+            page.get_by_role("link", name="Left over: 6 leaves").press("Enter")
+            page.get_by_label("Leaves left").fill("5")
+            press(page, "See the score")
+            expect_total(page, 7)
+        assert table.game["left"] == {"leaf": 5}
+
+
+def test_a_check_draws_its_terms_and_its_labels_cover_no_piece_in_question(browser, tmp_path):
+    doubts = (Doubt("support", (Option(0.6, on=("twig2",)), Option(0.4, on=("twig1",))), "leaf2", "leaf"),)
+    reader = ScriptedReader(look, lambda seen: replace(read(seen), doubts=doubts))
+    with table_server(tmp_path, reader) as server, client_of(server.address) as client:
+        table = Table(client)
+        table.photograph()
+        with visit(browser, f"{server.address}#{table.id}/score", **PHONE) as page:
+            check = page.locator(".question")
+            expect(check).to_contain_text("A last twig holds no other twig")
+            expect(check.get_by_role("img", name="Drawing: last twig").locator("path")).to_have_count(3)
+            tags, pieces = (
+                [box_of(one) for one in check.locator(f".photo-view {part}").all()]
+                for part in (".name-tag rect", ".halo")
+            )
+            assert len(tags) == len(pieces) > 2
+            for tag, piece in product(tags, pieces):
+                assert any(
+                    one[start] + one[size] <= other[start] + 2
+                    for one, other in ((tag, piece), (piece, tag))
+                    for start, size in (("x", "width"), ("y", "height"))
+                )

@@ -19,8 +19,8 @@ from serving import PHONE, client_of, download, press, step, table_server
 import kunugi
 from kunugi.datasets.simulator.synth import Recipe, synthesise
 from kunugi.evaluation.ground_truth import GroundTruth
+from kunugi.games.saved_game import parse_saved_game
 from kunugi.models import ONNX
-from kunugi.reports.saved import parse_game_file
 from kunugi.scoring import score
 from kunugi.vision import Reader, read
 from kunugi.vision.inputs.images import load_photo
@@ -130,7 +130,7 @@ def saved(page, label):
 
 
 def saved_game(page):
-    return parse_game_file(saved(page, "Save the whole game"))
+    return parse_saved_game(saved(page, "Save the whole game"))[0]
 
 
 def verdicts(tree):
@@ -198,24 +198,28 @@ def test_a_game_from_files_outlasts_a_dead_worker_and_moves_to_the_laptop_and_ba
 
     game = saved_game(page)
     upright = load_photo(files[DEMO[0].name])
-    assert (game.pictures[0].size, game.pictures[0].focal) == (upright.size, pytest.approx(upright.focal))
-    assert (verdicts(game.tree) != verdicts(read(DEMO).tree)).sum() <= 1
-    assert json.loads(saved(page, "Save the tree file")) == game.result["tree"]
+    assert (game.photos[0].width, game.photos[0].focal) == (
+        upright.pixels.shape[1],
+        pytest.approx(upright.focal),
+    )
+    assert (verdicts(game.step.tree) != verdicts(read(DEMO).tree)).sum() <= 1
+    assert json.loads(saved(page, "Save the tree file"))["pieces"] == game.result()["tree"]["pieces"]
     assert saved(page, "Save the score sheet").count(b"data:image/jpeg") >= 6
 
-    step(page, "Score")
+    page.evaluate("location.hash = location.hash.replace('keep', 'leftovers')")
+    press(page, "Skip")
     page.get_by_role("button", name="Not met: ").first.press("Enter")
     page.get_by_role("button", name="Not met: ", pressed=True).wait_for()
     with table_server(tmp_path, Reader()) as server, client_of(server.address) as laptop:
         path, file = "games/0123456789ab", saved(page, "Save the whole game")
         sent = laptop.put(path, params={"name": "a.kunugi"}, content=file, headers={"Content-Type": UPLOAD})
-        assert sent.json()["result"]["cards"] == parse_game_file(file).result["cards"]
+        assert sent.json()["result"]["cards"] == parse_saved_game(file)[0].result()["cards"]
         laptop.patch(path, json={"name": "From the laptop"}).raise_for_status()
         (tmp_path / "back.kunugi").write_bytes(laptop.get(f"{path}/file").content)
     page.evaluate("location.hash = ''")
     page.set_input_files("#saved-game", tmp_path / "back.kunugi")
     page.get_by_role("button", name="Not met: ", pressed=True).wait_for()
-    assert saved_game(page).name == "From the laptop"
+    assert saved_game(page).title == "From the laptop"
 
 
 def frame_of(jpeg, filmed):
@@ -236,18 +240,18 @@ def test_the_guided_walk_takes_a_round_by_itself(page, phone, filmed):
     press(page, "Start the walk")
     page.locator(".walk.framed").wait_for()
     see(page, "The round is complete")
-    page.locator("main.score").wait_for()
+    page.locator("main.leftovers").wait_for()
     step(page, "Photos")
     settle(page, 6)
     game = saved_game(page)
-    taken = [frame_of(picture.jpeg, filmed) for picture in game.pictures]
+    taken = [frame_of(photo.jpeg(), filmed) for photo in game.photos]
     bearings = np.sort(GroundTruth(filmed).cameras(taken).bearings)
     assert len(bearings) >= 6
     assert np.diff([*bearings, bearings[0] + 360]).max() < 100
     # Timing decides which frames are taken, and the reading cannot place every frame among any others.
-    assert len(game.reading.views) >= len(taken) - 1
+    assert len(game.reading().views) >= len(taken) - 1
     true_pieces = len(json.loads((filmed / "truth.json").read_text())["pieces"])
-    assert len(game.tree.pieces) == pytest.approx(true_pieces, rel=0.25)
+    assert len(game.step.tree.pieces) == pytest.approx(true_pieces, rel=0.25)
 
 
 SCRIPTED_WALK = """async (glances) => {
@@ -296,19 +300,27 @@ def test_a_video_gives_its_frames_and_bad_files_are_named(page, tmp_path):
     for name, (_, message) in bad.items():
         see(page, f"{name} {message}")
     settle(page, 2)
-    assert [picture.name[:13] for picture in saved_game(page).pictures] == ["walk.mp4 at 0", "walk.mp4 at 1"]
+    assert [picture.name[:13] for picture in saved_game(page).photos] == ["walk.mp4 at 0", "walk.mp4 at 1"]
 
 
-def test_full_storage_loses_nothing(page, phone, host):
+FILL_THE_STORAGE = """() => {
+  const { put } = IDBObjectStore.prototype;
+  self.makeRoom = () => void (IDBObjectStore.prototype.put = put);
+  IDBObjectStore.prototype.put = () => { throw new DOMException("Full", "QuotaExceededError") };
+}"""
+
+
+def test_full_storage_loses_nothing(page):
     new_game(page)
     see(page, "Tree of")
-    devtools, origin = phone.new_cdp_session(page), page.evaluate("location.origin")
-    devtools.send("Storage.overrideQuotaForOrigin", {"origin": origin, "quotaSize": 1})
-    page.wait_for_timeout(31_000)  # Chromium remembers for half a minute how much room there was
+    assert saved_game(page).setup.cards  # so no change is still on its way
+    step(page, "Photos")
+    *_, python = (worker for worker in page.workers if worker.url.endswith("python-worker.js"))
+    python.evaluate(FILL_THE_STORAGE)
     add(page, {"first.jpg": DEMO[0].read_bytes()})
     see(page, "storage is full")
     assert page.locator(".shot img").count() == 0
-    devtools.send("Storage.overrideQuotaForOrigin", {"origin": origin})
+    python.evaluate("() => makeRoom()")
     press(page, "Retry")
     settle(page, 1)
 
@@ -332,6 +344,29 @@ def test_a_photo_that_ends_the_tab_each_time_is_not_tried_for_ever(page, phone):
     settle(page, 1)
 
 
+STORE_FILES = """(files) => new Promise((resolve) => {
+  indexedDB.open("kunugi-games", 1).onsuccess = ({ target }) => {
+    const transaction = target.result.transaction("files", "readwrite");
+    const store = transaction.objectStore("files");
+    for (const [game, name, bytes] of files) store.put(new Uint8Array(bytes), [game, name, 0.5]);
+    transaction.oncomplete = () => resolve();
+  };
+})"""
+
+
+def test_games_in_the_second_releases_browser_storage_open_whole(page):
+    """That release kept each file of a stored game under its folder, its name and a version."""
+    data = Path(__file__).parents[1] / "files" / "data-format-2"
+    page.evaluate(
+        STORE_FILES, [[one.parent.name, one.name, list(one.read_bytes())] for one in data.glob("games/*/*")]
+    )
+    for game_id, shown in json.loads((data / "shown.json").read_bytes()).items():
+        page.evaluate(f"location.hash = '{game_id}/score'")
+        page.locator(".name", has_text=shown["name"]).wait_for()
+        game = saved_game(page)
+        assert (game.score().total, len(game.photos)) == (shown["total"], len(shown["marks"]))
+
+
 def test_a_browser_that_is_too_old_is_told_so(page, phone, host):
     with phone.new_page() as old:
         old.add_init_script("delete window.DecompressionStream")
@@ -343,7 +378,7 @@ def test_games_outlast_an_update_of_the_site(page, phone, host, monkeypatch):
     new_game(page)
     step(page, "Keep")
     page.get_by_label("Name of this game").fill("Before the update")
-    assert saved_game(page).name == "Before the update"
+    assert saved_game(page).title == "Before the update"
     monkeypatch.setattr(build, "LAPTOP_ONLY", (*build.LAPTOP_ONLY, "detector"))
     monkeypatch.setattr(build, "_HEAD", build._HEAD + '<meta name="second">')
     build.build_site(host.site, ONNX)

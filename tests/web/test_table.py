@@ -129,7 +129,9 @@ def test_a_tree_file_is_opened_or_all_its_problems_are_listed(table):
         ({"seats": {0: {"acorns": 1.5}}}, "integer"),
         ({"seats": {4: {"name": "Fifth"}}}, "less than 4"),
         ({"house_rules": {"mine": True}}, "Unknown house rule"),
-        ({"name": "  "}, "name"),
+        ({"name": "x" * 81}, "name"),
+        ({"left": {"lantern": 13}}, "box holds 12"),
+        ({"left": {"moth": 1}}, "Unknown kind"),
     ],
 )
 def test_impossible_settings_are_refused_and_change_nothing(table, settings, words):
@@ -171,12 +173,11 @@ def test_four_tables_at_once_each_get_their_own_result(client):
 @pytest.mark.parametrize(
     "damage",
     [
-        {"format": 3},
+        {"format": 4},
         {"undone": 999},
         {"undone": -1},
-        {"cards": ["moth"]},
-        {"created": "2026-01-01T00:00"},
-        {"sighted": "../x"},
+        {"setup": {"cards": ["moth"]}},
+        {"latest_reading": "../x"},
     ],
 )
 def test_a_damaged_game_is_listed_among_the_others_and_can_be_deleted(client, table, data, damage):
@@ -263,7 +264,7 @@ def test_a_game_stored_in_format_1_opens(client, data):
 
 def test_names_stay_text_in_the_sheet_and_in_its_header(table):
     name = '"><script>alert(1)</script>'
-    html = sheet_html(score(Tree((Piece(name, "leaf", "trunk"),))).to_json(), None, (), name)
+    html = sheet_html(score(Tree((Piece(name, "leaf", "trunk"),))).to_json(), name, tree_file="")
     assert "<script" not in html
     assert html.count("&lt;script&gt;") == 3
     table.settle(name='木 "a"\r\nSet-Cookie: b')

@@ -10,12 +10,14 @@ from hypothesis import strategies as st
 from scripted import DOUBTS, PLACES, TREE, ScriptedReader, look, read
 from serving import Table, client_of, table_server
 
+from kunugi.games import history
+from kunugi.games.corrections import correct
+from kunugi.games.edits import Answer, Confirm, Put, Remove
+from kunugi.games.game import PlayedGame, Step
+from kunugi.games.refused import Refused
+from kunugi.games.setup import Setup
 from kunugi.scoring import Piece, TreeError
 from kunugi.scoring.pieces import KINDS
-from kunugi.web.refused import Refused
-from kunugi.web.table import history
-from kunugi.web.table.edits import Answer, Confirm, Put, Remove
-from kunugi.web.table.game import Step, StoredGame, StoredReading, new_game
 
 SWAPS = {"twig2": "twig3", "twig3": "twig2", "leaf2": "leaf6", "leaf6": "leaf2"}
 
@@ -187,17 +189,17 @@ edits = st.one_of(
 
 @given(st.lists(edits, min_size=4, max_size=10))
 def test_any_edits_survive_storage_and_can_be_undone(attempts):
-    game = new_game("a").model_copy(update={"cards": ("green",)})
+    game = PlayedGame(setup=Setup(cards=("green",)))
     game.advance(Step(change="", tree=TREE, doubts=DOUBTS))
-    stored, earlier = StoredReading(places=PLACES), []
+    earlier = []
     for edit in attempts:
         before = game.step
         try:
-            history.apply(game, stored, history.EditRequest(edit=edit))
+            correct(game, edit)
             earlier.append(before)
         except (Refused, TreeError):
             assert game.step == before
-        assert StoredGame.model_validate_json(game.model_dump_json()) == game
+        assert PlayedGame.model_validate_json(game.model_dump_json()).steps == game.steps
     for before in reversed(earlier):
-        history.apply(game, stored, history.EditRequest(edit=history.Plain(op="undo")))
+        history.undo(game)
         assert game.step == before

@@ -7,14 +7,14 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, quote
+from urllib.parse import parse_qsl
 
+from ...games.rereading import predictions_of
 from ...vision.inputs.photo import PhotoError
 from ..refused import Refused
-from ..table.intake import PICTURES, kind_of_file
 from ..table.messages import Reply
-from ..table.reading import predictions_of
 from ..table.service import Service
+from ..table.uploads import PICTURES, kind_of_file
 from .pictures import Pictures
 
 if TYPE_CHECKING:
@@ -38,10 +38,7 @@ class Engine:
         except Exception as error:
             refusal = _explained(error)
             reply = Reply(json.dumps({"detail": str(refusal)}).encode(), status=refusal.status)
-        headers = {"Content-Type": reply.media_type}
-        if reply.file_name:
-            headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(reply.file_name)}"
-        return {"content": reply.content, "status": reply.status, "headers": headers}
+        return {"content": reply.content, "status": reply.status, "headers": reply.headers}
 
     async def glance(self, game_id: str, frame: Any, is_first: bool) -> dict[str, Any]:
         """The guided walk's answer to an ImageData from the live camera, or a `fault`."""
@@ -52,7 +49,7 @@ class Engine:
                 self._walk, store = Walk(), self._service.store
                 with suppress(Refused):  # the game is not stored yet, or came without predictions
                     async with self._games(game_id):
-                        self._walk = Walk(predictions_of(store, store.load(game_id)))
+                        self._walk = Walk(predictions_of(store.load(game_id)))
             return asdict(self._walk.look(await self._pictures.glance(frame)))
         except Exception as error:
             return {"fault": str(_explained(error))}
@@ -60,14 +57,14 @@ class Engine:
     async def _reply(self, method: str, address: str, body: Any) -> Reply:
         path, _, text = address.partition("?")
         query = dict(parse_qsl(text))
-        content, shots = b"", []
+        content, photos = b"", []
         if path.endswith("/files") and (kind := kind_of_file(query["name"])) in PICTURES:
             read = self._pictures.video if kind == "video" else self._pictures.photo
-            shots = await read(body, query["name"])
+            photos = await read(body, query["name"])
         else:
             content = (await body.arrayBuffer()).to_bytes()
         async with self._games(path):
-            return self._service.handle(method, path, query, content, shots)
+            return self._service.handle(method, path, query, content, photos)
 
     @asynccontextmanager
     async def _games(self, path: str) -> AsyncIterator[None]:

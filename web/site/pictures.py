@@ -1,4 +1,4 @@
-"""From a file in the browser to shots. JavaScript only decodes, and runs the network."""
+"""From a file in the browser to a game's photos. JavaScript only decodes, and runs the network."""
 
 import hashlib
 import math
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...games.photo import SMALL_SIDE, GamePhoto, game_photo
 from ...vision.detection.passes import Passes, passes, whole_pass
 from ...vision.detection.prediction import Array, Prediction
 from ...vision.inputs.frames import (
@@ -17,7 +18,6 @@ from ...vision.inputs.frames import (
     too_long,
 )
 from ...vision.inputs.photo import LONG_SIDE, Photo, PhotoError, check_size, focal_of
-from ..table.intake import SMALL_SIDE, Shot
 
 MOST_PIXELS = 110_000_000  # a browser decodes a photo whole, at four bytes a pixel
 QUALITY, SMALL_QUALITY = 0.92, 0.8
@@ -31,7 +31,7 @@ def _fitted(size: Size, side: int) -> Size:
 
 
 def _wanted(size: Size) -> tuple[Size, list[tuple[int, int, float]]]:
-    """The size to decode to, and the two JPEGs of a shot."""
+    """The size to decode to, and the two JPEGs that a game keeps."""
     kept = _fitted(size, LONG_SIDE)
     return kept, [(*kept, QUALITY), (*_fitted(size, SMALL_SIDE), SMALL_QUALITY)]
 
@@ -49,7 +49,7 @@ class Pictures:
     def __init__(self, browser: Any) -> None:
         self._page, self._lanczos = browser.page, browser.lanczos
 
-    async def photo(self, file: Any, name: str) -> list[Shot]:
+    async def photo(self, file: Any, name: str) -> list[GamePhoto]:
         """Raises `PhotoError`."""
         if not file.size:
             raise PhotoError(f"{name} is empty. Copy it from the camera again.")
@@ -61,9 +61,9 @@ class Pictures:
         check_size(name, *size, MOST_PIXELS)
         if not (decoded := await self._page("decodePhoto", file, *_wanted(size))):
             raise PhotoError(f"{name} is cut short or damaged. Copy it from the camera again.")
-        return [await self._shot(decoded, name, size, focal_of(found.film, size))]
+        return [await self._game_photo(decoded, name, size, focal_of(found.film, size))]
 
-    async def video(self, file: Any, name: str) -> list[Shot]:
+    async def video(self, file: Any, name: str) -> list[GamePhoto]:
         """Raises `PhotoError`."""
         try:
             if not (clip := await self._page("openVideo", file)):
@@ -80,7 +80,7 @@ class Pictures:
                 glance = await self._frame(name, time, _fitted(size, GLANCE_SIDE), [])
                 choice.look(time, _rgb(glance.frame)[..., 1])  # green stands for brightness
             return [
-                await self._shot(
+                await self._game_photo(
                     await self._frame(name, time, *_wanted(size)), f"{name} at {time:.1f} s", size
                 )
                 for time in choice.chosen()
@@ -104,13 +104,12 @@ class Pictures:
         scaled = self._lanczos(pixels.ravel(), pixels.shape, tuple(map(float, part)), size)
         return np.frombuffer(scaled.to_bytes(), np.uint8).reshape(size[1], size[0], 3)
 
-    async def _shot(self, decoded: Any, name: str, size: Size, focal: float | None = None) -> Shot:
+    async def _game_photo(self, decoded: Any, name: str, size: Size, focal: float | None = None) -> GamePhoto:
         pixels = _rgb(decoded.frame)
         photo = Photo(name, pixels, focal, size, hashlib.sha256(pixels.data).hexdigest())
         jpeg, small = (content.to_bytes() for content in decoded.jpegs)
-        return Shot(
-            await self._run(passes(photo, self._resample)), pixels.shape[1], pixels.shape[0], jpeg, small
-        )
+        prediction = await self._run(passes(photo, self._resample))
+        return game_photo(photo, {"photo": jpeg, "small": small}).with_prediction(prediction)
 
     async def _run(self, steps: Passes) -> Prediction:
         batch = next(steps)

@@ -1,1 +1,1 @@
-"""The table page's games: their photos, corrections and storage."""
+"""The table page's requests, and what it is told of a game."""

@@ -5,13 +5,13 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
+from urllib.parse import quote
 
 from pydantic import BaseModel, StringConstraints
 from pydantic_core import to_json
 
-from ..refused import Refused
-from .game import ID
-from .intake import Shot
+from ...games.photo import ID, GamePhoto
+from ...games.refused import Refused
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,15 @@ class Reply:
     media_type: str = "application/json"
     status: int = 200
     file_name: str | None = None  # under which to save it
+
+    @property
+    def headers(self) -> dict[str, str]:
+        headers = {"Content-Type": self.media_type}
+        if self.file_name:
+            headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(self.file_name)}"
+        if self.media_type == "image/jpeg":
+            headers["Cache-Control"] = "private, max-age=86400, immutable"
+        return headers
 
 
 class Query(BaseModel):
@@ -34,7 +43,7 @@ class Query(BaseModel):
 class Request:
     query: Query
     body: bytes
-    shots: Sequence[Shot]
+    photos: Sequence[GamePhoto]  # in place of a body that was a photo or a video
     game: str = ""
     photo: str = ""
     target: str = ""  # another game

@@ -1,32 +1,33 @@
 """The table page's requests and their answers, whatever carries them.
 
-It is synchronous, and needs only NumPy, NetworkX and pydantic, so the same object serves the page from a
-laptop and from a worker in the browser. The carrier decodes pictures and runs the detector.
+It is synchronous, and needs no compiled library but NumPy and pydantic, so the same object serves the page
+from a laptop and from a worker in the browser. The carrier decodes pictures and runs the detector.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
+from threading import Lock
 
 from pydantic import BaseModel, ValidationError
 
-from ...reports.saved import dump_game, parse_game_file
+from ... import __version__
+from ...games import photos
+from ...games.game import PlayedGame, Tally
+from ...games.photo import GamePhoto
+from ...games.rereading import Assemble, read_game
+from ...games.saved_game import SAVED_SUFFIX, dump_game, parse_saved_game
+from ...games.setup import Setup
+from ...games.store import Store
+from ...games.tree_file import parse_tree_file, tree_file_of
 from ...scoring import GameError, TreeError
-from ...scoring.file import dump_tree, loads_tree
-from ...vision.detection.prediction import Prediction
-from ...vision.inputs.paths import InputError
-from ...vision.reader import Reader
-from ...vision.reading import NoTreeError, Reading
+from ...vision import InputError, Reader
 from ..refused import Refused, disk_problem
-from . import history, intake, view
-from .exchange import scored_of, store_scored
-from .game import StoredGame, new_game
-from .history import EditRequest
-from .intake import Shot
+from . import uploads, view
+from .changes import SetupChange, TreeChange
 from .messages import Query, Reply, Request, Routes, download, json_reply
-from .reading import adopt, predictions_of
-from .settings import Settings, settle
-from .store import Store
 
 KEYS_KEPT = 200  # of the changes that a game has received
 
@@ -38,29 +39,25 @@ class ReadRequest(BaseModel):
 
 
 class Service:
-    """Keeps games in `folder`, and takes one call at a time.
+    """Keeps games in `folder`. `batch` is the title of the batch that they come from, if they do."""
 
-    Other calls may be made while the block of `meanwhile` runs, which is the slow part of a reading.
-    `evening` is the title of the batch that the games come from, if they do.
-    """
-
-    def __init__(
-        self,
-        folder: Path,
-        assemble: Callable[[Sequence[Prediction]], Reading] | None = None,
-        meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext,
-        evening: str | None = None,
-    ) -> None:
-        self.store, self._evening = Store(folder), evening
-        self._assemble, self._meanwhile = assemble or Reader().assemble, meanwhile
+    def __init__(self, folder: Path, assemble: Assemble | None = None, batch: str | None = None) -> None:
+        self.store, self._batch, self._assemble = Store(folder), batch, assemble or Reader().assemble
+        self._readings: defaultdict[str, Lock] = defaultdict(Lock)  # screens that ask for one share it
+        self._tallies: dict[tuple[str, int], Tally | None] = {}  # of games that another release stored
 
     def handle(
-        self, method: str, path: str, query: Mapping[str, str], body: bytes = b"", shots: Sequence[Shot] = ()
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, str],
+        body: bytes = b"",
+        seen: Sequence[GamePhoto] = (),
     ) -> Reply:
-        """`shots` stand in for a body that was a photo or a video. A refusal's JSON has a `detail`."""
+        """`seen` stands in for a body that was a photo or a video. A refusal's JSON has a `detail`."""
         try:
             handler, ids = _route.find(method, path)
-            answer = handler(self, Request(Query.model_validate(query), body, shots, **ids))
+            answer = handler(self, Request(Query.model_validate(query), body, seen, **ids))
             return answer if isinstance(answer, Reply) else json_reply(answer)
         except ValidationError as error:
             faults = [": ".join([*map(str, fault["loc"][-1:]), fault["msg"]]) for fault in error.errors()]
@@ -71,32 +68,43 @@ class Service:
             refusal = disk_problem(error)
         return json_reply({"detail": str(refusal)}, refusal.status)
 
-    def _change(self, request: Request, change: Callable[[StoredGame], None]) -> view.Json:
-        if (key := request.query.once) not in self.store.load(request.game).received:
-            with self.store.changing(request.game) as game:
+    def _change(self, request: Request, change: Callable[[PlayedGame], None]) -> view.Json:
+        with self.store.changing(request.game) as [game]:
+            if (key := request.query.once) not in game.received:
                 change(game)
-                game.tally = view.tally_of(game)
-                if key:
-                    game.received = (*game.received, key)[-KEYS_KEPT:]
+                game.received = (*game.received, key)[-KEYS_KEPT:] if key else game.received
         return self._game(request)
+
+    def _tally(self, game: PlayedGame) -> Tally | None:
+        if game.tally and game.tally.version == __version__:
+            return game.tally
+        if (key := (game.id, game.revision)) not in self._tallies:
+            self._tallies[key] = game.new_tally()
+        return self._tallies[key]
+
+    def _read_game(self, game_id: str, overrule: bool = False) -> None:
+        with self._readings[game_id]:
+            read_game(self.store, game_id, self._assemble, overrule)
 
     @_route("GET setup")
     def _setup(self, request: Request) -> view.Json:
-        return view.setup(self._evening)
+        return view.setup(self._batch)
 
     @_route("GET games")
     def _games(self, request: Request) -> list[view.Json]:
         found, unreadable = [], []
         for game_id in self.store.ids():
             try:
-                found.append(view.summary(self.store.load(game_id)))
+                found.append(view.summary(game := self.store.load(game_id), self._tally(game)))
             except Exception as error:  # whatever is wrong with one game, the others are listed
                 unreadable.append({"id": game_id, "name": "Unreadable game", "problem": str(error)})
-        return sorted(found, key=lambda game: (game["created"], game["name"]), reverse=True) + unreadable
+        return (
+            sorted(found, key=lambda game: (game["created"] or "", game["name"]), reverse=True) + unreadable
+        )
 
     @_route("GET games/{game}")
     def _game(self, request: Request) -> view.Json:
-        return view.view(self.store.kept(request.game))
+        return view.view(self.store.load(request.game))
 
     @_route("GET games/{game}/revision")
     def _revision(self, request: Request) -> int:
@@ -105,127 +113,116 @@ class Service:
     @_route("PUT games/{game}")
     def _create(self, request: Request) -> view.Json:
         """An empty game, or the saved game in the body. The page makes the id, so it may ask twice."""
-        if self.store.holds(request.game):
-            return self._game(request)
+        game = PlayedGame(setup=Setup(date=datetime.now().astimezone()))
         if "name" in request.query.model_fields_set:
-            store_scored(self.store, request.game, parse_game_file(request.body))
-        else:
-            self.store.add(new_game(request.game))
+            game, _ = parse_saved_game(request.body)
+        self.store.add(game.model_copy(update={"id": request.game}))
         return self._game(request)
 
     @_route("DELETE games/{game}")
     def _delete(self, request: Request) -> None:
-        if self.store.holds(request.game):
-            self.store.delete(request.game)
+        self.store.delete(request.game)
 
     @_route("PATCH games/{game}")
-    def _settle(self, request: Request) -> view.Json:
-        return self._change(request, lambda game: settle(game, Settings.model_validate_json(request.body)))
+    def _set_up(self, request: Request) -> view.Json:
+        return self._change(request, SetupChange.model_validate_json(request.body).apply)
+
+    @_route("POST games/{game}/edits")
+    def _edit(self, request: Request) -> view.Json:
+        return self._change(request, TreeChange.model_validate_json(request.body).apply)
 
     @_route("GET games/{game}/room")
     def _room(self, request: Request) -> view.Json:
-        return {
-            "kind": intake.wanted_as(self.store.load(request.game), request.query.name, request.query.size)
-        }
+        query = request.query
+        return {"kind": uploads.wanted_as(self.store.load(request.game), query.name, query.size)}
 
     @_route("PUT games/{game}/files")
     def _add(self, request: Request) -> view.Json:
-        name = request.query.name
+        name, again = request.query.name, request.query.photo
 
-        def add(game: StoredGame) -> None:
-            if intake.kind_of_file(name) not in intake.PICTURES:
-                game.start_from(loads_tree(request.body), f"opened {name}")
-            elif request.query.photo:
-                intake.keep_prediction(self.store, game, request.query.photo, request.shots[0])
+        def add(game: PlayedGame) -> None:
+            if uploads.kind_of_file(name) not in uploads.PICTURES:
+                parse_tree_file(request.body).open_in(game, f"opened {name}")
+            elif again:  # a stored photo, which came without what the detector saw in it
+                seen = photos.photo_of(game, again).with_files(
+                    prediction=request.photos[0].files["prediction"]
+                )
+                game.photos = [seen if photo.id == again else photo for photo in game.photos]
             else:
-                intake.add_shots(self.store, game, name, request.shots)
+                _add_photos(game, name, request.photos)
 
         return self._change(request, add)
 
-    @_route("PUT look")
-    def _marks(self, request: Request) -> object:
-        return [mark for shot in request.shots for mark in shot.prediction.marks()]
-
     @_route("GET games/{game}/photos/{photo}")
     def _photo(self, request: Request) -> Reply:
-        game = self.store.load(request.game)
-        return Reply(self.store.picture(game, request.photo, request.query.small), "image/jpeg")
+        photo = photos.photo_of(self.store.load(request.game), request.photo)
+        return Reply(photo.jpeg(request.query.small), "image/jpeg")
 
     @_route("POST games/{game}/photos/{photo}/remove")
     def _remove(self, request: Request) -> view.Json:
-        return self._change(request, lambda game: intake.set_aside(game, request.photo))
+        return self._change(request, lambda game: photos.set_aside(game, request.photo))
 
     @_route("POST games/{game}/photos/{photo}/put-back")
     def _put_back(self, request: Request) -> view.Json:
-        return self._change(request, lambda game: intake.put_back(game, request.photo))
+        def put_back(game: PlayedGame) -> None:
+            uploads.check_room(game, "This photo", int(request.photo not in game.photo_ids))
+            photos.put_back(game, request.photo)
+
+        return self._change(request, put_back)
 
     @_route("DELETE games/{game}/photos/{photo}")
     def _discard(self, request: Request) -> view.Json:
-        return self._change(request, lambda game: intake.discard(game, request.photo))
+        return self._change(request, lambda game: photos.discard(game, request.photo))
 
     @_route("POST games/{game}/photos/{photo}/move/{target}")
     def _move(self, request: Request) -> view.Json:
+        """Both games are read at once, since no screen may stay to ask for that."""
         if request.target == request.game:
             raise Refused("The photo is in that game already.")
-
-        def move(game: StoredGame) -> None:
-            with self.store.changing(request.target) as target:
-                intake.copy_photo(self.store, game, request.photo, target)
-                target.tally = view.tally_of(target)
-            intake.discard(game, request.photo)
-
-        return self._change(request, move)
+        # The target is saved first, so that a kill cannot lose the photo.
+        with self.store.changing(request.target, request.game) as [target, game]:
+            if (key := request.query.once) not in game.received:
+                photo = photos.photo_of(game, request.photo)
+                _add_photos(target, photo.name, [photo])
+                photos.discard(game, request.photo)
+                game.received = (*game.received, key)[-KEYS_KEPT:] if key else game.received
+        for game_id in (request.target, request.game):
+            with suppress(Refused):  # it stays unread, and so unsettled
+                self._read_game(game_id)
+        return self._game(request)
 
     @_route("GET games/{game}/unseen")
     def _unseen(self, request: Request) -> list[str]:
         """The photos that have no prediction. The page sends each back to `files`, to be looked at."""
-        game = self.store.load(request.game)
-        return [photo for photo in game.photo_ids if not self.store.prediction_file(game, photo).is_file()]
+        return [photo.id for photo in self.store.load(request.game).photos if not photo.prediction()]
 
     @_route("POST games/{game}/reading")
     def _read(self, request: Request) -> view.Json:
         """Reads the photos if they have changed, or if `replace` asks for their tree."""
-        overrule = ReadRequest.model_validate_json(request.body).replace
-        before = self.store.load(request.game)
-        if not overrule and not before.unread:
-            return self._game(request)
-        predictions = predictions_of(self.store, before)
-        reading = problem = None
-        try:
-            with self._meanwhile():
-                reading = self._assemble(predictions) if predictions else None
-        except NoTreeError as error:
-            problem = str(error)
-
-        def keep(game: StoredGame) -> None:
-            game.problem = problem
-            adopt(self.store, game, before.photo_ids, reading, overrule)
-
-        return self._change(request, keep)
-
-    @_route("POST games/{game}/edits")
-    def _edit(self, request: Request) -> view.Json:
-        sent, stored = EditRequest.model_validate_json(request.body), self.store.kept(request.game).stored
-        return self._change(request, lambda game: history.apply(game, stored, sent))
+        self._read_game(request.game, ReadRequest.model_validate_json(request.body).replace)
+        return self._game(request)
 
     @_route("GET games/{game}/sheet")
     def _sheet(self, request: Request) -> Reply:
-        from ...reports.html import sheet_html  # the one use of Jinja
+        from ...games.folder import sheet_of  # the one use of Jinja
 
-        game = scored_of(self.store, request.game, small=True)
-        html = sheet_html(game.result, game.reading, game.pictures, game.name, game.played, game.players)
-        return download(html.encode(), "text/html; charset=utf-8", game.name, ".html")
+        game = self.store.load(request.game)
+        # A photo of format 1, which has no number, has a small copy too coarse for a sheet.
+        html = sheet_of(game, dict(enumerate(photo.jpeg(small=photo.number > 0) for photo in game.photos)))
+        return download(html.encode(), "text/html; charset=utf-8", game.title, ".html")
 
     @_route("GET games/{game}/tree")
     def _tree(self, request: Request) -> Reply:
-        game = self.store.load(request.game)
-        if not game.step or not game.step.tree:
+        if not (game := self.store.load(request.game)).step.tree:
             raise Refused("This game has no tree yet.")
-        return download(
-            dump_tree(game.result_of(game.step).tree).encode(), "application/json", game.name, ".json"
-        )
+        return download(tree_file_of(game).text().encode(), "application/json", game.title, ".json")
 
     @_route("GET games/{game}/file")
     def _file(self, request: Request) -> Reply:
-        game = scored_of(self.store, request.game, predictions=True)
-        return download(dump_game(game), "application/octet-stream", game.name, intake.GAME_SUFFIX)
+        game = self.store.load(request.game)
+        return download(dump_game(game), "application/octet-stream", game.title, SAVED_SUFFIX)
+
+
+def _add_photos(game: PlayedGame, name: str, new: Sequence[GamePhoto]) -> None:
+    uploads.check_room(game, name, len({one.digest for one in new} - {one.digest for one in game.photos}))
+    photos.add_photos(game, new)

@@ -1,20 +1,20 @@
 """What the table page is told. It gets verdicts and legal moves, and so needs no rules of its own."""
 
-from datetime import datetime
+from itertools import zip_longest
 from typing import Any
 
-from ...reports.result import result_json
+from ...games.game import PlayedGame, StoredReading, Tally
+from ...games.history import undoable
+from ...games.photo import GamePhoto
 from ...scoring import Tree
 from ...scoring.cards import CARDS, HAND
 from ...scoring.measures import HOUSE_RULES
-from ...scoring.pieces import KINDS, TRUNK, has_right_support_count, may_rest_on, plural
+from ...scoring.pieces import IN_THE_BOX, KINDS, TRUNK, has_right_support_count, may_rest_on, plural
 from ...scoring.setup import MAX_PLAYERS
 from ...vision.reading import Reading, View
 from .coverage import coverage
-from .game import Kept, Step, StoredGame, StoredPhoto, StoredReading, Tally
-from .history import undoable
-from .intake import LIMITS, MAX_MEGABYTES
 from .layout import places_for
+from .uploads import LIMITS, MAX_MEGABYTES
 
 Json = dict[str, Any]
 MOST_SUPPORTS = 6  # that the editor offers for a nest
@@ -25,6 +25,7 @@ def kind_rules() -> Json:
     return {
         kind: {
             "plural": plural(kind),
+            "in_the_box": IN_THE_BOX[kind],
             "on": [support for support in (TRUNK, *KINDS) if may_rest_on(kind, support)],
             "counts": [count for count in range(MOST_SUPPORTS + 1) if has_right_support_count(kind, count)],
         }
@@ -32,9 +33,8 @@ def kind_rules() -> Json:
     }
 
 
-def setup(evening: str | None = None) -> Json:
-    """Plain JSON. `evening` is the title of the batch whose games these are."""
-    blank = StoredGame(id="", name="New game", created=datetime.now().astimezone())
+def setup(batch: str | None = None) -> Json:
+    """Plain JSON. `batch` is the title of the batch whose games these are."""
     return {
         "hand": HAND,
         "cards": [
@@ -50,87 +50,69 @@ def setup(evening: str | None = None) -> Json:
         "kinds": kind_rules(),
         "limits": LIMITS,
         "max_saved_bytes": MAX_MEGABYTES["saved game"] * 10**6,
-        "evening": evening,
+        "batch": batch,
         # What the page shows of a new game until its first answer comes.
-        "blank": view(Kept(blank, StoredReading(), StoredReading())) | {"revision": -1},
+        "blank": view(PlayedGame(id="")) | {"revision": -1},
     }
 
 
-def tally_of(game: StoredGame) -> Tally | None:
-    if not game.step or len(game.cards) != HAND:
-        return None
-    result = game.result_of(game.step)
-    assert result.total is not None and result.rank and result.total_range
-    return Tally(
-        total=result.total,
-        rank=result.rank,
-        range=result.total_range,
-        settled=result.settled and not game.unread,
-    )
-
-
-def summary(game: StoredGame) -> Json:
+def summary(game: PlayedGame, tally: Tally | None) -> Json:
     return {
         "id": game.id,
-        "name": game.name,
-        "created": game.created,
-        "players": game.players,
+        "name": game.title,
+        "created": game.setup.date and game.setup.date.isoformat(),
+        "players": game.setup.named_players,
         "photo": next(iter(game.photo_ids), None),
-        "tally": game.tally or tally_of(game),
-        "step": "cards" if len(game.cards) != HAND else "score" if game.step else "photos",
+        "tally": tally,
+        "step": "cards" if len(game.setup.cards) != HAND else "score" if game.steps else "photos",
     }
 
 
-def view(kept: Kept) -> Json:
-    game, reading = kept.game, kept.reading()
-    # Five cards without a tree are the score pad.
-    result = game.result_of(game.step or Step(change="")) if reading or len(game.cards) == HAND else None
-    latest = {kept.latest.photos[one.photo]: one for one in kept.latest.views}
-    seen = [latest[photo].bearing for photo in game.photo_ids if photo in latest]
+def view(game: PlayedGame) -> Json:
+    setup, step, reading = game.setup, game.step, game.reading()
+    latest = game.stored_reading(game.latest_reading or step.reading)
+    views = {latest.photos[one.photo]: one for one in latest.views}
+    seen = [views[photo].bearing for photo in game.photo_ids if photo in views]
     marks = {one.photo: one.marks for one in (reading.views if reading else ())}
-    fields = {
-        "id",
-        "name",
-        "created",
-        "cards",
-        "house_rules",
-        "aside",
-        "problem",
-        "revision",
-        "tree_revision",
-    }
+    seats = zip_longest(setup.players, setup.acorns, range(MAX_PLAYERS))
+    read = set(game.stored_reading(step.reading).photos)
+    fields = {"aside", "problem", "revision", "tree_revision", "leftovers_asked"}
     return {
+        **summary(game, game.new_tally()),
         **game.model_dump(mode="json", include=fields),
-        "seats": [seat.model_dump() for seat in game.all_seats[:MAX_PLAYERS]],
-        "acorns": game.acorns,
-        "tally": tally_of(game),
-        "reading": game.step and game.step.reading,
+        **setup.model_dump(mode="json", include={"cards", "house_rules", "left"}),
+        "typed_name": setup.name,
+        "seats": [{"name": name or "", "acorns": acorns} for name, acorns, _ in seats],
+        "acorns": setup.scored_acorns,
+        "reading": step.reading,
         "unread": game.unread,
-        "outdated": bool(game.photos and not game.problem and set(game.photo_ids) != set(kept.stored.photos)),
+        "outdated": bool(game.photos and not game.problem and set(game.photo_ids) != read),
         "own_tree": game.corrections is None,
+        "vouched": step.vouched_tree,
         "undo": {screen: game.steps[index].change for screen, index in undoable(game).items()},
-        "last": game.step.change if game.step and game.position > 1 else None,
-        "redo": game.steps[game.position].change if game.undone else None,
+        "last": step.change if len(game.history) > 1 else None,
+        "redo": game.steps[-game.undone].change if game.undone else None,
         "coverage": coverage([bearing for bearing in seen if bearing is not None], len(game.photos)),
         "photos": [
             {
                 **photo.model_dump(include={"id", "name", "width", "height", "number"}),
                 "marks": marks.get(index, {}),
-                "note": _note(kept, photo, latest.get(photo.id)),
+                "note": _note(game, photo, latest, views.get(photo.id)),
             }
             for index, photo in enumerate(game.photos)
         ],
-        "result": result and result_json(result, reading),
-        "pieces": _pieces(result.tree, reading) if result and reading else [],
+        # Five cards without a tree are the score pad.
+        "result": game.result() if reading or len(setup.cards) == HAND else None,
+        "pieces": _pieces(game.score().tree, reading) if reading else [],
     }
 
 
-def _note(kept: Kept, photo: StoredPhoto, seen: View | None) -> str | None:
+def _note(game: PlayedGame, photo: GamePhoto, latest: StoredReading, seen: View | None) -> str | None:
     if photo.blurred:
         return "blurred"
-    if photo.id in kept.latest.cut_off:
+    if photo.id in latest.cut_off:
         return "cut off"
-    return "not used" if photo.id in kept.game.photos_read and kept.game.sighted and not seen else None
+    return "not used" if photo.id in game.photos_read and game.latest_reading and not seen else None
 
 
 def _pieces(tree: Tree, reading: Reading) -> list[Json]:

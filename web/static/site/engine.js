@@ -67,7 +67,7 @@ async function heavy(method, path, body) {
 export async function send(method, path, body) {
   if (path === "setup") return new Response(JSON.stringify(site.setup));
   if (method === "PUT" && !body) navigator.storage?.persist?.().catch(() => {}); // a new game, which the browser is not to clear away
-  return /\/(files\?|reading$)/.test(path) ? heavy(method, path, body) : request(ask, method, path, body);
+  return /\/(files\?|move\/|reading$)/.test(path) ? heavy(method, path, body) : request(ask, method, path, body);
 }
 
 ask();

@@ -1,4 +1,6 @@
-// Lanczos resampling as Pillow does it. A canvas would scale differently in each browser, and NumPy is slow at it here.
+// Lanczos resampling as Pillow does it, from a box with fractional edges, so that the detector sees the same pixels as
+// on a laptop. Pyodide has a build of Pillow, but the site is built from npm and PyPI alone, and neither serves it.
+// A canvas would scale differently in each browser, and NumPy is slow at it here.
 
 const LOBES = 3;
 const sinc = (x) => (x ? Math.sin(Math.PI * x) / (Math.PI * x) : 1);

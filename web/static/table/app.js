@@ -8,16 +8,18 @@ import { cardsScreen } from "./cards.js";
 import { editorScreen } from "./editor.js";
 import { homeScreen } from "./home.js";
 import { keepScreen } from "./keep.js";
+import { leftoversScreen } from "./leftovers.js";
 import { letters, restore, sendAll } from "./outbox.js";
 import { photosScreen } from "./photos.js";
 import { scoreScreen } from "./score.js";
 import { POLL_PATIENCE, loadSetup, openTable, watchOutbox } from "./table.js";
-import { ignoreSecondTaps } from "./taps.js";
+import { betweenTaps, ignoreSecondTaps, watchPresses } from "./taps.js";
 
 // A screen takes the table and the address's last part, and returns its `element`, an `update()`, and perhaps a `leave()`.
 const STEPS = {
   cards: { label: "Cards", icon: "cards", screen: cardsScreen },
   photos: { label: "Photos", icon: "camera", screen: photosScreen },
+  leftovers: { under: "score", screen: leftoversScreen },
   score: { label: "Score", icon: "score", screen: scoreScreen },
   fix: { label: "Fix", icon: "fix", screen: editorScreen },
   keep: { label: "Keep", icon: "keep", screen: keepScreen },
@@ -47,14 +49,14 @@ function showGame(table, step, detail) {
   const bar = h("div", { class: "row grow" });
   const tally = h("a", { href: table.link("score"), "aria-live": "polite" });
   const main = h("main", { tabindex: -1, class: step }, screen.element);
-  const steps = Object.entries(STEPS).map(([id, { label, icon: name }]) =>
-    h("a", { href: table.link(id), "aria-current": id === step ? "step" : null }, icon(name), label));
+  const steps = Object.entries(STEPS).filter(([, { under }]) => !under).map(([id, { label, icon: name }]) =>
+    h("a", { href: table.link(id), "aria-current": id === (STEPS[step].under ?? step) ? "step" : null }, icon(name), label));
   fill(app, h("header", { class: "top row" }, bar, tally), h("nav", { "aria-label": "Steps" }, steps), main);
   table.onchange = () => {
     const { name, tally: score } = table.game;
     document.title = `${name} · Kunugi`;
     fill(bar, topBar(table));
-    tally.hidden = !score;
+    tally.hidden = !score || step === "leftovers"; // a total would lead the count
     tally.className = classes("tally", !score?.settled && "unsure");
     if (score && tally.textContent !== `${score.total} / 20`) tally.textContent = `${score.total} / 20`;
     screen.update();
@@ -77,6 +79,7 @@ async function route() {
   try {
     const next = await (id ? openTable(id) : loadSetup());
     if (address !== location.hash) return;
+    if (id && step === "score" && next.wantsLeftovers) return location.replace(next.link("leftovers"));
     shown?.leave?.();
     document.querySelector("dialog")?.close();
     scrollTo(0, 0);
@@ -116,15 +119,16 @@ async function keepUp() {
   if (document.hidden || isFollowing) return;
   isFollowing = true;
   await (isDrawn ? shown?.follow() : route());
-  if (isDrawn && (await loadSetup()).evening) await showLag();
+  if (isDrawn && (await loadSetup()).batch) await showLag();
   isFollowing = false;
 }
 
+watchPresses();
 ignoreSecondTaps();
 app.before(h("div", { class: "bars" }, offline, lag, transport.status));
 new ResizeObserver(([{ contentRect }]) => document.documentElement.style.setProperty("--bars", `${contentRect.height}px`)).observe(offline.parentNode);
 watchOutbox(showConnection);
-connection.addEventListener("change", () => (showConnection(), shown?.table?.onchange()));
+connection.addEventListener("change", () => (showConnection(), betweenTaps(() => shown?.table?.onchange())));
 addEventListener("keydown", (event) => {
   if (!shown?.table || typing(event) || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
   event.preventDefault();

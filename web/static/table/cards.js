@@ -3,11 +3,10 @@
 import { fill, h, notify, plural } from "../common/dom.js";
 import { icon } from "../common/icons.js";
 import { acornFields, playerNames } from "./fields.js";
-import { strayPhotos } from "./shots.js";
 
 export function cardsScreen(table) {
   const { cards, house_rules: rules, hand: handSize } = table.setup;
-  const [acorns, players, strays] = [acornFields(table), playerNames(table), strayPhotos(table)];
+  const [acorns, players] = [acornFields(table), playerNames(table)];
   const next = h("div", { class: "actions" });
 
   function change({ target: { name, value, checked } }) {
@@ -34,7 +33,6 @@ export function cardsScreen(table) {
   const element = h("div", { class: "stack" },
     h("h1", {}, "Pick the five cards"),
     h("p", { class: "soft" }, "The team's cards and every player's own."),
-    strays.element,
     h("ul", { class: "choices" }, cards.map(cardChoice)),
     h("h2", {}, "House rules"), rules.map(ruleSwitch), players.element, next);
 
@@ -42,11 +40,11 @@ export function cardsScreen(table) {
     const { cards: hand, tally } = table.game;
     for (const input of element.querySelectorAll("[type=checkbox]")) input.checked = table.game[input.name].includes(input.value);
     acorns.element.hidden = !cards.some((card) => card.needs_acorns && hand.includes(card.id));
-    for (const part of [acorns, players, strays]) part.update();
+    for (const part of [acorns, players]) part.update();
     const [step, label] = tally ? ["score", "See the score"] : ["photos", "Take the photos"];
     fill(next, hand.length === handSize
       ? h("a", { class: "button primary grow", href: table.link(step), "data-key": "next" }, label, icon("next"))
-      : h("p", { class: "grow waiting", role: "status" }, `Pick ${plural(handSize - hand.length, hand.length ? "more card" : "card")}`));
+      : h("p", { class: "grow waiting", role: "status" }, hand.length > handSize ? "A game has five cards" : `Pick ${plural(handSize - hand.length, hand.length ? "more card" : "card")}`));
   }
 
   return { element, update };

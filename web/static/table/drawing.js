@@ -26,21 +26,42 @@ export function pieceAt(shapes, point, reach) {
   return best.id;
 }
 
-/** Name tags `{ text, at, role }`, kept apart and inside `frame`. `unit` is the length of a CSS pixel. */
-export function nameTags(tags, unit, [left, top, width, height]) {
-  const placed = [];
+const DIRECTIONS = 12; // in which a tag is tried, at each of these distances in CSS pixels
+const DISTANCES = [14, 26, 42, 62, 86];
+const COVER_COST = 4; // of covering one square pixel, where a line one pixel longer costs 1
+
+const overlap = (a, b) => Math.max(0, Math.min(a[2], b[2]) - Math.max(a[0], b[0])) * Math.max(0, Math.min(a[3], b[3]) - Math.max(a[1], b[1]));
+
+/** Small boxes along a line of points: what a long piece covers. */
+export const boxesAlong = (points, radius) => points.slice(1).flatMap((end, index) => {
+  const start = points[index];
+  const count = Math.min(40, Math.ceil(Math.hypot(end[0] - start[0], end[1] - start[1]) / radius / 2)) || 1;
+  return Array.from({ length: count + 1 }, (_, step) => {
+    const [x, y] = start.map((value, axis) => value + ((end[axis] - value) * step) / count);
+    return [x - radius, y - radius, x + radius, y + radius];
+  });
+});
+
+/**
+ * Name tags `{ text, at, role }` inside `frame`. Each goes to the nearest spot that covers no other tag, and none of
+ * the boxes to keep `clear`. `unit` is the length of a CSS pixel.
+ */
+export function nameTags(tags, unit, [left, top, width, height], clear = []) {
+  const taken = [...clear];
   return tags.map(({ text, at, role }) => {
     const [wide, high] = [(text.length * 7.2 + 12) * unit, 19 * unit];
-    const spots = [[1, -1], [-1, -1], [1, 1], [-1, 1], [1, -2.2], [-1, 2.2], [1, 2.2], [-1, -2.2]].map(([side, rise]) => [
-      Math.min(Math.max(at[0] + side * (wide / 2 + 10 * unit), left + wide / 2), left + width - wide / 2),
-      Math.min(Math.max(at[1] + rise * high, top + high / 2), top + height - high / 2),
-    ]);
-    const free = ([x, y]) => placed.every((other) => Math.abs(other.y - y) > high || Math.abs(other.x - x) > (other.wide + wide) / 2);
-    const [x, y] = spots.find(free) ?? spots[0];
-    placed.push({ x, y, wide });
+    const spots = DISTANCES.flatMap((distance) => Array.from({ length: DIRECTIONS }, (_, turn) => {
+      const angle = (2 * Math.PI * turn) / DIRECTIONS;
+      const x = Math.min(Math.max(at[0] + Math.sin(angle) * (distance * unit + wide / 2), left + wide / 2), left + width - wide / 2);
+      const y = Math.min(Math.max(at[1] - Math.cos(angle) * (distance * unit + high / 2), top + high / 2), top + height - high / 2);
+      const box = [x - wide / 2, y - high / 2, x + wide / 2, y + high / 2];
+      return { x, y, box, cost: distance + (COVER_COST * taken.reduce((sum, other) => sum + overlap(box, other), 0)) / unit ** 2 };
+    }));
+    const { x, y, box } = spots.reduce((best, spot) => (spot.cost < best.cost ? spot : best));
+    taken.push(box);
     return svg("g", { class: classes("name-tag", role) },
       svg("path", { d: `M${at}L${x} ${y}` }),
-      svg("rect", { x: x - wide / 2, y: y - high / 2, width: wide, height: high, rx: high / 2 }),
+      svg("rect", { x: box[0], y: box[1], width: wide, height: high, rx: high / 2 }),
       svg("text", { x, y, "font-size": 12 * unit }, text));
   });
 }

@@ -35,7 +35,7 @@ export function editorScreen(table, selected = "trunk") {
   const view = viewer(table, (id) => id && (tap(id), reveal(id)));
   const [head, list, tools] = [h("div", { class: "stack lead" }), h("div", { class: "stack" }), h("section", { class: "tools", "aria-label": "Tools" })];
   const element = h("div", { class: "split" }, head, view.element, h("div", { class: "stack sheet" }, list, tools));
-  let draft = null; // a piece whose supports are being picked: { id, kind, on }
+  let draft = null; // a piece whose supports are being picked: { id, kind, on, only }
   let choosingKind = false;
   let adding = false; // whether a short screen has unfolded the kinds that a decoration can hold
 
@@ -72,7 +72,8 @@ export function editorScreen(table, selected = "trunk") {
 
   function changeKind(piece, kind) {
     const on = piece.on.filter((id) => canHold({ kind }, table.piece(id)));
-    place({ id: piece.id, kind, on: on.length > Math.max(...kinds[kind].counts) ? [] : on });
+    const only = on.length === piece.on.length && isComplete({ kind, on }) ? "kind" : null;
+    place({ id: piece.id, kind, only, on: on.length > Math.max(...kinds[kind].counts) ? [] : on });
   }
 
   const kindButtons = (verb, allowed, choose) => h("div", { class: "kinds" }, Object.keys(kinds).map((kind) =>
@@ -101,7 +102,7 @@ export function editorScreen(table, selected = "trunk") {
         h("p", { class: "grow", role: "status" }, h("b", {}, capital(spoken(piece.id))),
           h("span", { class: "soft" }, piece.on.length ? `on ${piece.on.map(named).join(" and ")}` : "Tap any piece to change it, or add to it.")),
         piece.kind !== "trunk" && [
-          button({ "data-key": "move", onclick: () => place({ id: piece.id, kind: piece.kind, on: [] }) }, "Move"),
+          button({ "data-key": "move", onclick: () => place({ id: piece.id, kind: piece.kind, only: "on", on: [] }) }, "Move"),
           button({ "data-key": "kind", onclick: () => ((choosingKind = true), update()) }, "Kind"),
           !isWood(piece) && button({
             class: "unfold", "data-key": "add", "aria-label": "Add to it", "aria-expanded": adding, onclick: () => ((adding = !adding), update()),
@@ -130,6 +131,8 @@ export function editorScreen(table, selected = "trunk") {
     }, icon(piece.kind), h("span", {}, spoken(piece.id),
       alsoOn.length > 0 && h("small", {}, `${alsoOn.length < piece.on.length ? "and" : "on"} ${alsoOn.map(spoken).join(", ")}`)));
     fill(list, h("h1", { class: "unseen" }, "Fix the tree"), census(table), outline(pieces, chip), facts(table),
+      table.game.photos.length > 0 && button({ "data-key": "vouch", disabled: table.game.vouched, onclick: () => table.edit({ op: "vouch" }) },
+        icon("yes"), table.game.vouched ? "You have checked every piece" : "I have checked every piece: all are right"),
       pieces.length > 1 && button({ "data-key": "clear", onclick: () => table.edit({ op: "clear" }) }, "Start again from a bare trunk"));
     fill(tools, draft ? pickingTools() : pieceTools(table.piece(selected)));
     const focus = draft ? draft.id : selected === "trunk" ? undefined : selected;

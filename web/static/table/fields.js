@@ -5,7 +5,7 @@ import { button, fill, h, notify } from "../common/dom.js";
 const FEWEST_SEATS = 2;
 
 /** An input with an `update()`. `stored()` gives its value in the game, and `save(text)` sends a new one. */
-function field(attributes, stored, save) {
+export function field(attributes, stored, save) {
   let seen = null;
   const input = h("input", {
     enterkeyhint: "done", autocomplete: "off", ...attributes,
@@ -24,9 +24,10 @@ function field(attributes, stored, save) {
 }
 
 export function gameName(table) {
-  const input = field({ type: "text", maxlength: 80 }, () => table.game.name,
-    (name) => name.trim() && table.settle("the name", { name: name.trim() }, "name"));
-  return { element: h("label", { class: "stack field" }, "Name of this game", input), update: input.update };
+  const input = field({ type: "text", maxlength: 80 }, () => table.game.typed_name,
+    (name) => table.settle("the name", { name: name.trim() }, "name"));
+  const update = () => ((input.placeholder = table.game.name), input.update());
+  return { element: h("label", { class: "stack field" }, "Name of this game", input), update };
 }
 
 export function playerNames(table) {
@@ -71,7 +72,8 @@ export function acornFields(table) {
       input.update();
     });
     [more.disabled, fewer.disabled] = [count >= seats.length, count <= FEWEST_SEATS];
-    fill(hint, game.acorns ? `Scored for ${game.acorns.length} players.` : "Harvester is scored once every player has a number.");
+    const lacking = game.seats.filter(({ name, acorns }) => name && acorns === null).map(({ name }) => name);
+    fill(hint, lacking.length ? `Harvester still needs the acorns of ${lacking.join(" and ")}.` : game.acorns ? `Scored for ${game.acorns.length} players.` : "Harvester is scored once every player has a number.");
   }
 
   const element = h("fieldset", { class: "acorns stack" }, h("legend", {}, "Acorns left at the end"),

@@ -5,6 +5,7 @@ import { button, classes, complain, confirmed, fill, h, notify } from "../common
 import { icon } from "../common/icons.js";
 import { newId, post } from "./outbox.js";
 import { POLL_PATIENCE } from "./table.js";
+import { betweenTaps } from "./taps.js";
 
 export function newGame() {
   const id = newId();
@@ -45,7 +46,7 @@ export function gameSummary({ id, name, created, players, photo, tally, step, pr
 }
 
 export function homeScreen(setup) {
-  const { evening } = setup;
+  const { batch } = setup;
   const list = h("section", { class: "stack games" });
   const picker = h("input", {
     id: "saved-game", type: "file", hidden: true,
@@ -55,28 +56,28 @@ export function homeScreen(setup) {
 
   const row = (game) => h("li", { class: "panel row" },
     h("a", { class: "row grow", "data-key": game.id, href: game.step && `#${game.id}/${game.step}` }, gameSummary(game)),
-    (!evening || !game.step) &&
-      button({ class: "plain", "aria-label": `Delete ${game.name}`, onclick: async () => (await deleteGame(game)) && follow() }, icon("bin")));
+    button({ class: "plain", "aria-label": `Delete ${game.name}`, onclick: async () => (await deleteGame(game)) && follow() }, icon("bin")));
 
   async function follow() {
     const games = await api("GET", "games", null, drawn && POLL_PATIENCE).catch((error) => void (drawn || error.undelivered || complain(error)));
     if (!games || JSON.stringify(games) === drawn) return;
     drawn = JSON.stringify(games);
     const open = games.filter(({ tally }) => !tally?.settled).length;
-    const heading = !evening ? "Your games" : open ? `${open} of ${games.length} still to finish` : "Every game is settled";
-    fill(list, games.length > 0 && [h("h2", {}, heading), h("ul", { class: "stack" }, (evening ? games.reverse() : games).map(row))]);
+    const heading = !batch ? "Your games" : open ? `${open} of ${games.length} still to finish` : "Every game is settled";
+    const rows = (batch ? games.reverse() : games).map(row);
+    betweenTaps(() => fill(list, rows.length > 0 && [h("h2", {}, heading), h("ul", { class: "stack" }, rows)]));
   }
 
   follow();
   const element = h("main", { class: "home stack" },
     h("header", { class: "welcome stack" },
       h("img", { src: "static/common/icon.svg", alt: "", width: 72, height: 72 }),
-      h("h1", {}, evening ?? "Kunugi"),
-      h("p", {}, evening
+      h("h1", {}, batch ?? "Kunugi"),
+      h("p", {}, batch
         ? "Open each game to pick its cards, name its players and answer its checks. The table of scores follows."
         : "Pick your cards, walk around the tree with your camera, and get your score.")),
     list,
-    !evening && h("div", { class: "actions" },
+    !batch && h("div", { class: "actions" },
       button({ class: "primary grow", onclick: newGame }, icon("plus"), "Score a new game"),
       button({ "aria-label": "Open a saved game", onclick: () => picker.click() }, icon("open"), "Open"), picker));
   return { element, follow };

@@ -9,7 +9,7 @@ import { deleteGame, newGame } from "./home.js";
 import { noTree, verdict } from "./score.js";
 
 export function keepScreen(table) {
-  const { evening } = table.setup;
+  const { batch } = table.setup;
   const [name, players] = [gameName(table), playerNames(table)];
   const [head, files, added] = [h("div", { class: "stack" }), h("div", { class: "stack" }), h("p", { class: "report", role: "status" })];
 
@@ -41,16 +41,16 @@ export function keepScreen(table) {
     fill(files,
       (tally || pieces.length > 0) && offer(saving("sheet", "Save the score sheet", "primary"), "One web page with the photos inside. It opens anywhere, without Kunugi."),
       offer(saving("file", "Save the whole game"), "One file with the photos and every correction, to go on with on another phone or laptop."),
-      pieces.length > 0 && offer(saving("tree", "Save the tree file"), "Every piece and what holds it, to score again later."),
+      pieces.length > 0 && offer(saving("tree", "Save the tree file"), "Every piece and what holds it, with your cards and verdicts, to score again later."),
       transport.trains && photos.some(({ marks }) => Object.keys(marks).length) &&
         offer(button({ "data-key": "data-set", onclick: addToDataSet }, icon("plus"), "Add to my training photos"),
-          "Helps to teach Kunugi your own box. The photos stay on the computer.", added));
+          "Teaches Kunugi your own box, from what you have checked on the Fix step. The photos stay on the computer.", added));
   }
 
   const element = h("div", { class: "stack" }, head, name.element, players.element,
-    evening && h("a", { class: "button primary", href: "#" }, "Back to the evening's games"),
+    batch && h("a", { class: "button primary", href: "#" }, "Back to all the games"),
     files,
-    !evening && [
+    !batch && [
       h("p", { class: "soft" }, `The game stays ${transport.words.keptWhere}, with its corrections, until you delete it.`),
       h("div", { class: "row" },
         button({ class: "danger grow", onclick: async () => (await deleteGame(table.game)) && (location.hash = "") }, icon("bin"), "Delete"),

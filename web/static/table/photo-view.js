@@ -1,7 +1,7 @@
 // A photo with its pieces marked, cut to the part that matters.
 
 import { classes, fill, pointIn, spoken, svg } from "../common/dom.js";
-import { MOST_NAMES, REACH, nameTags, nearestOn, pieceAt } from "./drawing.js";
+import { MOST_NAMES, REACH, boxesAlong, nameTags, nearestOn, pieceAt } from "./drawing.js";
 
 const inPixels = (mark, { width, height }) => ({
   kind: mark.kind,
@@ -98,12 +98,18 @@ export function photoView(table, onpick) {
     const plain = isPicking ? present.filter((id) => pickable.includes(id)) : spots.length ? [] : present;
     const tag = (id, at, text, role) => ({ text, role, at: [at[0] * width, at[1] * height] });
     const above = ({ box }) => [(box[0] + box[2]) / 2, box[1]];
+    const anchor = (id) => (isWood(marks[id]) || marks[id].kind === "shimenawa" ? marks[id].centre : above(marks[id]));
     const tags = isNumbered
-      ? [...spots].sort((a, b) => marks[a].centre[0] - marks[b].centre[0]).map((id, index) => tag(id, marks[id].centre, `${index + 1}`))
+      ? [...spots].sort((a, b) => marks[a].centre[0] - marks[b].centre[0]).map((id, index) => tag(id, anchor(id), `${index + 1}`))
       : spots.length > MOST_NAMES ? [] : [
-        ...spots.map((id) => tag(id, isWood(marks[id]) || marks[id].kind === "shimenawa" ? marks[id].centre : above(marks[id]), spoken(id))),
+        ...spots.map((id) => tag(id, anchor(id), spoken(id))),
         ...holders.map((id) => tag(id, contact(id), spoken(id), "holder")),
       ];
+    const covered = (id) => {
+      const { kind, centre, ends } = inPixels(marks[id], photo);
+      if (isWood({ kind }) || kind === "shimenawa") return boxesAlong([ends[0], centre, ends[1]], 7 * unit);
+      return [marks[id].box.map((edge, side) => edge * (side % 2 ? height : width) + (side < 2 ? -3 : 3) * unit)];
+    };
     fill(overlay,
       spots.length > 0 && [
         svg("mask", { id: shade }, svg("rect", { width, height, fill: "#fff" }), spots.map((id) => ringOf(id, { fill: "#000" }))),
@@ -112,7 +118,7 @@ export function photoView(table, onpick) {
       plain.filter((id) => !isStressed(id)).map((id) => markShape(marks[id], photo, unit, { "data-piece": id })),
       holders.map((id) => outline(id, "holder")),
       spots.map((id) => outline(id, "lit")),
-      nameTags(tags, unit, view.box));
+      nameTags(tags, unit, view.box, [...spots, ...holders].flatMap(covered)));
   }
 
   element.addEventListener("click", (event) => {

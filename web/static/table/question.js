@@ -1,6 +1,7 @@
 // The most valuable open question, with what to look at and one button for each answer.
 
 import { button, capital, classes, fill, h, spoken } from "../common/dom.js";
+import { termList } from "./terms.js";
 import { viewer } from "./viewer.js";
 
 const NUMBERS_SHOWN = 5; // of a count, around the one that was read
@@ -16,8 +17,8 @@ function answersTo(question) {
 
 export function questionCard(table) {
   const view = viewer(table);
-  const [heading, choices] = [h("div", { "aria-live": "polite" }), h("div", { class: "stack" })];
-  const element = h("section", { class: "panel stack question", "aria-label": "Question" }, heading, view.element, choices);
+  const [heading, choices, terms] = [h("div", { "aria-live": "polite" }), h("div", { class: "stack" }), h("ul", { class: "terms" })];
+  const element = h("section", { class: "panel stack question", "aria-label": "Question" }, heading, view.element, choices, terms);
   let skipped = 0;
   let unfolded = null; // the count whose every number is shown
   let given = null; // the answer that is on its way
@@ -32,10 +33,10 @@ export function questionCard(table) {
   }
 
   /** What the photos gave, so that the player knows what is being checked. */
-  function asRead({ topic, read, answers, settles: [[card, index]] }) {
-    const { why } = table.game.result.cards.find(({ id }) => id === card).conditions[index];
+  function asRead({ id, topic, read, answers }) {
     if (topic === "count" && read !== null) return `Kunugi counted ${answers[read].text}. Count on the real tree.`;
-    return topic === "condition" && `Kunugi read: ${spoken(why)}.`;
+    const condition = table.game.result.cards.flatMap((card) => card.conditions).find((one) => id === `condition:${one.id}`);
+    return condition && `Kunugi read: ${spoken(condition.why)}.`;
   }
 
   function update() {
@@ -49,9 +50,11 @@ export function questionCard(table) {
     const { id, topic, piece } = question;
     const cards = [...new Set(question.settles.map(([card]) => result.cards.find((one) => one.id === card).name))];
     fill(heading,
-      h("p", { class: "soft" }, `Check ${position + 1} of ${open.length} · for ${cards.length > 2 ? `${cards.length} cards` : cards.join(" and ")}`),
+      h("p", { class: "soft" }, `Check ${position + 1} of ${open.length}`,
+        cards.length > 0 && ` · for ${cards.length > 2 ? `${cards.length} cards` : cards.join(" and ")}`),
       h("h2", {}, spoken(question.text)),
       h("p", { class: "soft" }, asRead(question)));
+    fill(terms, termList(question.terms));
 
     const photo = photos[question.photo_index];
     const isOnPiece = ["present", "support"].includes(topic);

@@ -2,6 +2,7 @@
 
 import { button, classes, fill, h, plural, spoken } from "../common/dom.js";
 import { icon } from "../common/icons.js";
+import { leftoversLink } from "./leftovers.js";
 import { progress, readingNotes } from "./photos.js";
 import { questionCard } from "./question.js";
 import { viewer } from "./viewer.js";
@@ -78,13 +79,16 @@ export function scoreScreen(table) {
     if (!result || isWaiting) return fill(sheet);
     const conditions = result.cards.flatMap((card) => card.conditions);
     const blank = conditions.filter(({ id, met }) => met === null && !Object.hasOwn(said, id) && !id.startsWith("harvester"));
+    const ticked = conditions.filter(({ confirmed }) => confirmed !== null);
     fill(sheet,
-      hasTree && [census(table), h("p", { class: "soft" }, "Tap a condition to light up its pieces. Your tick or cross is the last word.")],
+      hasTree && [census(table), table.game.photos.length > 0 && leftoversLink(table), h("p", { class: "soft" }, "Tap a condition to light up its pieces. Your tick or cross is the last word.")],
       result.cards.map((card) => h("section", { class: "panel objective" },
         h("header", {}, h("h2", {}, card.name), h("span", { class: "points" }, h("b", {}, card.points), " of 4")),
         h("ul", {}, card.conditions.map(conditionRow)))),
       !hasTree && blank.length > 0 &&
-        button({ "data-key": "rest", onclick: () => confirm(Object.fromEntries(blank.map(({ id }) => [id, false]))) }, "The rest are not met"),
+        button({ "data-key": "rest", onclick: () => table.edit({ op: "rest" }) }, "The rest are not met"),
+      ticked.length > 1 &&
+        button({ "data-key": "unsay", onclick: () => confirm(Object.fromEntries(ticked.map(({ id }) => [id, null]))) }, "Clear the ticks and crosses"),
       h("div", { class: "row" },
         hasTree
           ? h("a", { class: "button grow", href: table.link("fix") }, icon("fix"), "Fix the tree")

@@ -80,7 +80,7 @@ export function shotGrid(table) {
   return { element, update };
 }
 
-/** The photos that a batch left out next to this game. They often show its cards. */
+/** The photos of a tree that a batch found next to this game, but could not place. */
 export function strayPhotos(table) {
   const element = h("section", { class: "strays", "aria-label": "Stray photos" });
   const picture = pictures(table);

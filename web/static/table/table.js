@@ -3,6 +3,7 @@
 import { api, connection, contentOf, showPicture } from "../common/api.js";
 import { complain, confirmed, notify, spoken } from "../common/dom.js";
 import { ifPossible, letters, newId, outbox, post } from "./outbox.js";
+import { betweenTaps } from "./taps.js";
 
 export const POLL_PATIENCE = 10; // seconds
 
@@ -42,7 +43,8 @@ function foreseen(game, { method, path, body }) {
   if (method !== "PATCH") return game;
   const ticked = (field) => [...new Set([...game[field], ...Object.keys(body[field] ?? {})])].filter((id) => body[field]?.[id] ?? true);
   return {
-    ...game, name: body.name ?? game.name, cards: ticked("cards"), house_rules: ticked("house_rules"),
+    ...game, name: body.name || game.name, typed_name: body.name ?? game.typed_name, cards: ticked("cards"), house_rules: ticked("house_rules"),
+    left: { ...game.left, ...body.left }, leftovers_asked: game.leftovers_asked || body.leftovers_asked,
     seats: game.seats.map((seat, index) => ({ ...seat, ...body.seats?.[index] })),
   };
 }
@@ -82,11 +84,19 @@ class Table {
     return (this.sending && !connection.problem) || this.reading;
   }
 
+  /** The leftovers are asked for once, before the first score from photos that leaves anything to check. */
+  get wantsLeftovers() {
+    const { leftovers_asked: asked, left, photos, unread, tally } = this.game;
+    return !asked && !Object.keys(left).length && (this.sending || (photos.length > 0 && (unread || !tally?.settled)));
+  }
+
   accept(game) {
-    if (game?.revision > this.#known.revision) this.#known = game;
-    this.game = this.letters.reduce(foreseen, this.#known);
-    this.readIfNeeded();
-    this.onchange();
+    betweenTaps(() => {
+      if (game?.revision > this.#known.revision) this.#known = game;
+      this.game = this.letters.reduce(foreseen, this.#known);
+      this.readIfNeeded();
+      this.onchange();
+    });
   }
 
   /** Picks up what was changed on another screen. Without an answer, the bar at the top says so. */
@@ -114,12 +124,17 @@ class Table {
   /** Resolves to the game, or to null when the change was refused. */
   #change = (what, method, path, body, topic) => post({ game: this.game.id, what, method, path, body, topic });
 
-  /** Sends only what the player touched, so that it overwrites nothing from another screen. */
-  settle = (what, settings, topic) => this.#change(what, "PATCH", "", settings, topic);
+  /** By this Kunugi refuses a change that would overwrite one from another screen, which this one does not show yet. */
+  get #sender() {
+    return { screen: SCREEN, seen: this.game.revision };
+  }
+
+  /** Sends only what the player touched. */
+  settle = (what, settings, topic) => this.#change(what, "PATCH", "", { ...settings, ...this.#sender }, topic);
 
   edit(edit, overrule) {
     this.#removed = null;
-    return this.#change("a change to the score", "POST", "/edits", { edit, screen: SCREEN, reading: this.game.reading, overrule });
+    return this.#change("a change to the score", "POST", "/edits", { edit, ...this.#sender, reading: this.game.reading, overrule });
   }
 
   get #ownChange() {
@@ -157,11 +172,7 @@ class Table {
     return this.#change("the deletion of a photo", "DELETE", `/photos/${photo.id}`);
   }
 
-  async movePhoto(photo, to) {
-    const game = await this.#change("the move of a photo", "POST", `/photos/${photo.id}/move/${to}`);
-    if (game) openTable(to).catch(complain); // which reads its photos again
-    return game;
-  }
+  movePhoto = (photo, to) => this.#change("the move of a photo", "POST", `/photos/${photo.id}/move/${to}`);
 
   upload(files) {
     for (const file of files) post({ game: this.game.id, what: file.name, name: file.name }, file);
@@ -183,13 +194,12 @@ class Table {
   /** `replace` lets the photos' tree take the place of one that the players made. */
   async read(replace) {
     this.reading = true;
-    this.onchange();
+    this.accept();
     const ask = () => api("POST", `${this.path}/reading`, { replace });
     const game = await ask().catch((error) => (error.status === 428 ? this.#lookAgain().then(ask) : Promise.reject(error))).catch((error) => {
       if (!error.undelivered) this.#failedAt = this.game.revision;
       if (replace || !error.undelivered) complain(error);
     });
-    this.reading = false;
-    this.accept(game);
+    betweenTaps(() => ((this.reading = false), this.accept(game)));
   }
 }

@@ -1,7 +1,7 @@
 // The tree in 3D, turned by dragging or with the arrow keys. The trunk's foot is the origin, and z is up.
 
 import { classes, fill, pointIn, spoken, svg } from "../common/dom.js";
-import { MOST_NAMES, REACH, nameTags, nearestOn, pieceAt } from "./drawing.js";
+import { MOST_NAMES, REACH, boxesAlong, nameTags, nearestOn, pieceAt } from "./drawing.js";
 
 const BASE_RADIUS = 0.3;
 const KEYS = { ArrowLeft: [-30, 0], ArrowRight: [30, 0], ArrowUp: [0, -15], ArrowDown: [0, 15] };
@@ -91,7 +91,8 @@ export function treeView(table, onpick) {
         svg("g", { class: classes("piece", shape.kind, isLit(shape) && "lit", faded(shape) && "faded"), "data-piece": shape.id },
           shape.ties.map(([a, b]) => line(a, b, { class: "tie", "stroke-width": shape.kind === "twig" ? size * 0.4 : 1.2 })),
           SHAPES[shape.kind](shape, size))),
-      named.length <= MOST_NAMES && nameTags(named.map(({ id, centre }) => ({ text: spoken(id), at: centre })), 1, [0, 0, width, height]));
+      named.length <= MOST_NAMES && nameTags(named.map(({ id, centre }) => ({ text: spoken(id), at: centre })), 1, [0, 0, width, height],
+        named.flatMap(({ centre, ends }) => boxesAlong([ends[0], centre, ends[1]], 7))));
   }
 
   function turn(right, down) {

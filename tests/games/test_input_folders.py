@@ -5,8 +5,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from kunugi.games.game_file import Settings
-from kunugi.games.piles import piles_in, unpacked
+from kunugi.games.input_folders import input_folders, unpacked
 from kunugi.vision.inputs import archives
 from kunugi.vision.inputs.paths import InputError
 
@@ -18,9 +17,9 @@ def zipped(files):
     return content.getvalue()
 
 
-def piles(root, content):
+def folders(root, content):
     (root / "evening.zip").write_bytes(content)
-    return piles_in(unpacked(root / "evening.zip", root / "scratch", ()), Settings((), None, ()), ())[0]
+    return input_folders(unpacked(root / "evening.zip", root / "scratch", ()), {}, ())[0]
 
 
 @pytest.mark.parametrize(
@@ -36,8 +35,8 @@ def piles(root, content):
     ],
 )
 def test_layouts(tmp_path, names, expected):
-    found = piles(tmp_path, zipped(dict.fromkeys(names.split(), "")))
-    assert {pile.name: " ".join(file.name for file in pile.media) for pile in found} == expected
+    found = folders(tmp_path, zipped(dict.fromkeys(names.split(), "")))
+    assert {folder.name: " ".join(file.name for file in folder.media) for folder in found} == expected
 
 
 def test_an_export_in_parts_is_one_roll_with_the_times_of_its_sidecars(tmp_path):
@@ -46,13 +45,16 @@ def test_an_export_in_parts_is_one_roll_with_the_times_of_its_sidecars(tmp_path)
     year, long = "Takeout/Google Photos/Photos from 2031/", "a long name from a messenger.jpg"
     first = {year + "1.jpg": "", year + "1.jpg.supplemental-metadata.json": sidecar}
     second = {year + long: "", year + f"{long}.supplemental-metadata"[:46] + ".json": sidecar}
-    [roll] = piles(tmp_path, zipped({"takeout-1.zip": zipped(first), "takeout-2.zip": zipped(second)}))
+    [roll] = folders(tmp_path, zipped({"takeout-1.zip": zipped(first), "takeout-2.zip": zipped(second)}))
     assert list(roll.media.values()) == [taken, taken]
 
 
 def test_a_game_file_at_the_top_is_the_default_for_all(tmp_path):
     files = {"game.toml": 'cards = "green"', "a/1.jpg": "", "b/1.jpg": "", "b/game.toml": 'cards = "museum"'}
-    assert [pile.settings.cards for pile in piles(tmp_path, zipped(files))] == [("green",), ("museum",)]
+    assert [(folder.defaults | folder.stated)["cards"] for folder in folders(tmp_path, zipped(files))] == [
+        ("green",),
+        ("museum",),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -76,5 +78,5 @@ def test_archives_past_a_limit_are_refused(tmp_path, monkeypatch, content, cause
     monkeypatch.setattr(archives, "MAX_FILES", 10)
     monkeypatch.setattr(archives, "ANY_RATIO_BYTES", 100_000)
     with pytest.raises(InputError, match=cause):
-        piles(tmp_path, content)
+        folders(tmp_path, content)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["evening.zip", "scratch"]

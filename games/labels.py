@@ -1,4 +1,4 @@
-"""A game that the players have checked, as one labelled tree: no drawing is needed."""
+"""A game as one labelled tree of a data set. Only what the players vouched for counts as true."""
 
 import hashlib
 import re
@@ -6,37 +6,37 @@ from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
-from ...reports.result import Scored
-from ...scoring import Result, score
-from ...scoring.doubts import Doubt, counts_in
-from ...scoring.file import dump_tree
-from ...scoring.pieces import plural
-from ...system.files import write_whole
-from ...vision.inputs.images import load_photo
-from ...vision.inputs.jpeg import jpeg_of
-from ...vision.reading import Reading
-from .backups import back_up
-from .proposals import earlier_names, labels_of_view, renamed
-from .sidecar import TRUTH, GameDoubts, LabelError, label_file, labels_of_tree, write_labels
+from ..datasets.labels.backups import back_up
+from ..datasets.labels.proposals import earlier_names, labels_of_view, renamed
+from ..datasets.labels.sidecar import TRUTH, GameDoubts, LabelError, label_file, labels_of_tree, write_labels
+from ..scoring import score
+from ..scoring.doubts import Doubt, counts_in
+from ..scoring.file import dump_tree
+from ..scoring.pieces import IN_THE_BOX, KINDS, some
+from ..system.files import write_whole
+from ..vision.reading import Reading
+from .game import PlayedGame
 
-LEAST_DOUBT = 0.1  # what is less likely than this to be wrong is taught as it was read
+LEAST_DOUBT = 0.1  # a piece of a counted kind is taught if it is less likely than this to be wrong
 _COPY = re.compile(r"[0-9a-f]{6}\.jpg")  # a game's photo, as against one that the user put beside them
 
 
-def add_game(scored: Scored, data_set: Path, name: str | None = None) -> tuple[Path, str]:
-    """Adds a game to `data_set`, or brings its earlier copy up to date. Raises `LabelError`.
+def add_game(game: PlayedGame, data_set: Path, name: str | None = None) -> tuple[Path, str]:
+    """Adds a game to `data_set`, or brings its earlier copy up to date. Raises `LabelError` or `Refused`.
 
     Returns its folder, which is called `name` if it is new, and says what was and was not copied.
     """
-    if not scored.reading or not scored.reading.views:
+    if not (reading := game.reading()) or not reading.views:
         raise LabelError("This tree was not read from photos, so there is nothing to train on.")
-    result, views = scored.score, scored.reading.views
+    result, views = game.score(), reading.views
     reading = Reading(result.tree, views, doubts=result.doubts)
-    jpegs = [_jpeg(scored, view.photo) for view in views]
-    new = data_set / (name or f"{scored.played or datetime.now():%Y-%m-%d}-{_digest(jpegs[0])}")
+    for view in views:
+        game.photos[view.photo].decoded()  # which refuses a damaged one
+    jpegs = [game.photos[view.photo].jpeg() for view in views]
+    new = data_set / (name or f"{game.setup.date or datetime.now():%Y-%m-%d}-{_digest(jpegs[0])}")
     folder, photos = _places(jpegs, new)
-    overruled = _overruled(scored)
-    doubts = _doubts(result, overruled, {piece for view in views for piece in view.marks})
+    overruled = _overruled(game)
+    doubts = _doubts(game, overruled, {piece for view in views for piece in view.marks})
     proposed = {
         photo: labels_of_view(view, reading, doubts.pieces).model_copy(update={"game": doubts})
         for photo, view in zip(photos, views, strict=True)
@@ -52,7 +52,7 @@ def add_game(scored: Scored, data_set: Path, name: str | None = None) -> tuple[P
     labels = {photo: renamed(one, names) for photo, one in proposed.items() if photo not in kept}
     changed = [photo for photo in labels if labels[photo] != stored.get(photo)]
 
-    truth = None if overruled else dump_tree(result.tree).encode()
+    truth = dump_tree(result.tree).encode() if game.step.vouched_tree and not overruled else None
     if (file := folder / TRUTH).is_file() and file.read_bytes() != truth:
         back_up(data_set, [file])
         file.unlink()
@@ -77,20 +77,10 @@ def add_game(scored: Scored, data_set: Path, name: str | None = None) -> tuple[P
         "Removed {photos} that the game no longer uses.": len(dropped),
         "Did not copy the game's labels over your own in {photos}.": len(kept.keys() & proposed.keys()),
         "Kept {photos} of your own that the game does not use.": len(kept.keys() - proposed.keys()),
-        "Did not copy {photos} that the reading could not use.": len(scored.pictures or scored.photos)
-        - len(views),
+        "Did not copy {photos} that the reading could not use.": len(game.photos) - len(views),
     }
-    lines = [line.format(photos=_counted("photo", count)) for line, count in counts.items() if count]
-    return folder, " ".join([*lines, *_caveats(doubts, overruled)])
-
-
-def _jpeg(scored: Scored, photo: int) -> bytes:
-    if photo >= len(scored.pictures or scored.photos):
-        raise LabelError("This game was saved without its photos, so there is nothing to train on.")
-    if not scored.pictures:
-        return jpeg_of(scored.photos[photo].pixels)
-    load_photo(scored.pictures[photo].jpeg, scored.pictures[photo].name)  # which refuses a damaged one
-    return scored.pictures[photo].jpeg
+    lines = [line.format(photos=some(count, "photo")) for line, count in counts.items() if count]
+    return folder, " ".join([*lines, *_caveats(game, doubts, overruled)])
 
 
 def _digest(jpeg: bytes) -> str:
@@ -107,25 +97,33 @@ def _places(jpegs: list[bytes], new: Path) -> tuple[Path, list[Path]]:
     return folder, [known.get(jpeg, folder / f"{_digest(jpeg)}.jpg") for jpeg in jpegs]
 
 
-def _overruled(scored: Scored) -> dict[str, tuple[str, ...]]:
+def _overruled(game: PlayedGame) -> dict[str, tuple[str, ...]]:
     """The conditions on which the players disagree with the tree as it stands, and the pieces they count."""
-    game = scored.game
-    cards = score(scored.tree, game.cards or None, None, game.house_rules).cards if scored.confirmed else ()
+    rules, confirmed = game.setup.rules(), game.step.confirmed
+    cards = score(game.score().tree, rules.cards, None, rules.house_rules).cards
     return {
         verdict.text: verdict.pieces
         for card in cards
         for verdict in card.conditions
-        if verdict.met is not None and scored.confirmed.get(verdict.id, verdict.met) != verdict.met
+        if verdict.met is not None and confirmed.get(verdict.id, verdict.met) != verdict.met
     }
 
 
-def _doubts(result: Result, overruled: Mapping[str, tuple[str, ...]], placed: set[str]) -> GameDoubts:
+def _doubts(game: PlayedGame, overruled: Mapping[str, tuple[str, ...]], placed: set[str]) -> GameDoubts:
+    """A count vouches for which pieces of its kind are there, but not for their supports."""
+    result, step = game.score(), game.step
+    counts = {kind: IN_THE_BOX[kind] - left for kind, left in game.setup.left.items()} | counts_in(
+        step.doubts
+    )
+    kinds = [piece.kind for piece in result.tree.pieces]
+    counted = {kind for kind in KINDS if step.vouched_tree or counts.get(kind) == kinds.count(kind)}
+
     def odds(doubt: Doubt) -> float:
         return 1 / max(doubt.options[0].chance, 1e-6) - 1
 
     def is_open(doubt: Doubt) -> bool:
         wrong = odds(doubt)
-        if doubt.is_of_presence and doubt.kind in counts_in(result.doubts):  # one comes only if another goes
+        if doubt.is_of_presence and doubt.kind in counted:  # one comes only if another goes
             wrong *= sum(
                 odds(other)
                 for other in result.doubts
@@ -135,30 +133,34 @@ def _doubts(result: Result, overruled: Mapping[str, tuple[str, ...]], placed: se
             )
         return wrong / (1 + wrong) >= LEAST_DOUBT
 
-    doubts = list(filter(is_open, result.doubts))
+    unchecked = [
+        one for one in result.tree.pieces if not (step.vouched_tree or one.id in step.vouched_pieces)
+    ]
     disputed = {piece for pieces in overruled.values() for piece in pieces}
+    doubted = {doubt.piece for doubt in result.doubts if doubt.is_of_presence and is_open(doubt)}
+    uncounted = {piece.id for piece in unchecked if piece.kind not in counted}
     missing = {piece.kind for piece in result.tree.pieces if piece.id not in placed or piece.id in disputed}
     return GameDoubts.model_validate(
         {
-            "pieces": sorted(({one.piece for one in doubts if one.is_of_presence} | disputed) & placed),
-            "supports": sorted({one.piece for one in doubts if one.topic == "support"} & placed),
-            "unplaced": sorted(missing),
+            "pieces": sorted((doubted | disputed | uncounted) & placed),
+            "supports": sorted({piece.id for piece in unchecked} & placed),
+            "unplaced": sorted(missing | (set(KINDS) - counted)),
         }
     )
 
 
-def _caveats(doubts: GameDoubts, overruled: Mapping[str, object]) -> list[str]:
+def _caveats(game: PlayedGame, doubts: GameDoubts, overruled: Mapping[str, object]) -> list[str]:
     open_ = [
-        *[_counted("piece", len(doubts.pieces))] * bool(doubts.pieces),
-        *[f"the supports of {_counted('piece', len(doubts.supports))}"] * bool(doubts.supports),
-        *(f"any {kind} that has no label" for kind in doubts.unplaced),
+        *[some(len(doubts.pieces), "piece")] * bool(doubts.pieces),
+        *[f"the supports of {some(len(doubts.supports), 'piece')}"] * bool(doubts.supports),
+        *[f"any {' or '.join(doubts.unplaced)} that has no label"] * bool(doubts.unplaced),
     ]
-    lines = [f"Training leaves out what is in doubt: {', '.join(open_)}."] * bool(open_)
+    lines = [f"Training leaves out what nobody has checked: {', '.join(open_)}."] * bool(open_)
+    if not game.step.vouched_tree:
+        lines.append(
+            f"For a {TRUTH}, compare every piece on the page's Fix step, and say that all are right."
+        )
     return lines + [
         f"The tree disagrees with your verdict on '{text}', so no {TRUTH} is kept. Fix it, and add it again."
         for text in list(overruled)[:1]
     ]
-
-
-def _counted(noun: str, count: int) -> str:
-    return f"{count} {plural(noun, count)}"

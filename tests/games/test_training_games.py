@@ -1,33 +1,26 @@
 """Checked games as training data."""
 
-from dataclasses import replace
-
 from labelled import by_id, contents, run, write
-from scripted import CARDS, READER, TREE, photo
+from scripted import READER, TREE, photo, played
 from serving import Table, client_of, table_server
 
 from kunugi.datasets.labels.examples import find_examples, is_played, true_tree
-from kunugi.datasets.labels.games import add_game
 from kunugi.datasets.labels.sidecar import KINDS, read_labels, write_labels
 from kunugi.datasets.targets import targets
-from kunugi.reports.result import Picture, Scored
-from kunugi.reports.saved import dump_game
-from kunugi.scoring.doubts import Doubt, Option
-from kunugi.scoring.edits import remove_piece
-from kunugi.scoring.setup import parse_game
-from kunugi.vision.inputs.images import load_photo
+from kunugi.games.corrections import correct
+from kunugi.games.edits import Answer, Confirm, Remove, Vouch
+from kunugi.games.game import PlayedGame
+from kunugi.games.labels import add_game
+from kunugi.games.saved_game import dump_game
 from kunugi.web.labelling.album import Album
 
 
-def game(bearings=(0, 120, 240)):
-    reading = READER.assemble([READER.predict(load_photo(photo(bearing))) for bearing in bearings])
-    pictures = tuple(Picture("image.jpg", photo(bearing), (640, 480)) for bearing in bearings)
-    return Scored(parse_game(CARDS), reading, pictures=pictures)
-
-
-def without(scored, piece, *more_doubts):
-    tree, doubts = remove_piece(scored.reading.tree, scored.reading.doubts, piece)
-    return replace(scored, reading=replace(scored.reading, tree=tree, doubts=(*doubts, *more_doubts)))
+def game(*edits, bearings=(0, 120, 240)):
+    """With these edits made. Without any, the players have found every piece right."""
+    found = played(bearings)
+    for edit in edits or [Vouch()]:
+        correct(found, edit)
+    return found
 
 
 def taught(folder):
@@ -40,33 +33,32 @@ def taught(folder):
     return example, {name for name, seen in zip(names, example.seen, strict=True) if not seen.any()}, holders
 
 
-def test_what_is_in_doubt_is_left_out_of_the_loss_until_it_is_answered(tmp_path):
-    maybe = Doubt("present", (Option(0.7, False), Option(0.3, True, ("leaf1",))), "nest1", "nest")
-    scored = without(game(), "nest1", maybe)
-    folder, message = add_game(scored, tmp_path)
-    assert (
-        message == "Added 3 photos with labels. "
-        "Training leaves out what is in doubt: 2 pieces, the supports of 1 piece."
-    )
+def test_a_reading_that_nobody_has_checked_is_no_truth_and_teaches_no_piece(tmp_path):
+    folder, message = add_game(played(), tmp_path)
+    assert "what nobody has checked: 13 pieces, the supports of 13 pieces" in message
     example, ignored, holders = taught(tmp_path)
-    assert (ignored, "lantern1" in holders, holders["leaf1"]) == ({"leaf7", "nest1"}, False, "trunk")
-    wanted = targets(example)
-    assert (wanted["heat"][KINDS.index("nest")].max(), wanted["heat_weight"][KINDS.index("nest")].min()) == (
-        0,
-        0,
-    )
-    assert true_tree(folder) == scored.tree
+    assert (true_tree(folder), ignored, holders) == (None, {piece.id for piece in TREE.pieces}, {})
+    wanted, nest = targets(example), KINDS.index("nest")
+    assert (wanted["heat"][nest].max(), wanted["heat_weight"][nest].min()) == (0, 0)
 
-    for question, index in (("count:leaf", 7), ("support:lantern1", 1), ("present:nest1", 0)):
-        scored = scored.answered(question, index)
-    assert add_game(scored, tmp_path) == (folder, "Brought the labels of 3 photos up to date.")
-    example, ignored, holders = taught(tmp_path)
-    assert (ignored, holders["lantern1"], KINDS.index("nest") in example.kinds) == (set(), "twig3", False)
-    assert true_tree(folder) == scored.tree
+
+def test_only_what_the_players_vouched_for_is_taught(tmp_path):
+    answered = game(
+        Answer(question="count:leaf", index=7), Answer(question="support:lantern1", pieces=["twig3"])
+    )
+    folder, _ = add_game(answered, tmp_path)
+    _, ignored, holders = taught(tmp_path)
+    assert ignored == {"twig1", "twig2", "twig3", "shimenawa1", "nest1"}
+    assert (holders, true_tree(folder)) == ({"lantern1": "twig3"}, None)
+
+    correct(answered, Vouch())
+    assert add_game(answered, tmp_path) == (folder, "Brought the labels of 3 photos up to date.")
+    _, ignored, holders = taught(tmp_path)
+    assert (ignored, holders["leaf1"], true_tree(folder)) == (set(), "trunk", answered.score().tree)
 
 
 def test_a_counted_piece_that_no_photo_places_is_not_taught_as_absent(tmp_path):
-    folder, message = add_game(game().answered("count:nest", 2), tmp_path)
+    folder, message = add_game(game(Answer(question="count:nest", index=2), Vouch()), tmp_path)
     assert "any nest that has no label" in message
     assert is_played(folder) and not is_played(tmp_path)
     assert taught(tmp_path)[0].unplaced == (KINDS.index("nest"),)
@@ -75,7 +67,7 @@ def test_a_counted_piece_that_no_photo_places_is_not_taught_as_absent(tmp_path):
 
 def test_a_tree_that_the_players_overruled_is_no_truth(tmp_path):
     folder, _ = add_game(game(), tmp_path)
-    _, message = add_game(replace(game(), confirmed={"green.1": False}), tmp_path)
+    _, message = add_game(game(Vouch(), Confirm(verdicts={"green.1": False})), tmp_path)
     assert ("no truth.json is kept" in message, true_tree(folder), "leaf1" in taught(tmp_path)[1]) == (
         True,
         None,
@@ -90,7 +82,7 @@ def test_adding_a_changed_game_says_what_was_and_was_not_copied(tmp_path):
         for turn in (0, 120, 240)
     )
     write_labels(mine, read_labels(mine).model_copy(update={"confirmed": True}))
-    _, message = add_game(without(game((60, 0, 120)), "leaf6"), tmp_path)
+    _, message = add_game(game(Remove(id="leaf6"), Vouch(), bearings=(60, 0, 120)), tmp_path)
     assert message.startswith(
         "Added 1 photo with labels. Brought the labels of 1 photo up to date. "
         "Removed 1 photo that the game no longer uses. "
@@ -111,7 +103,7 @@ def test_games_saved_from_a_phone_are_added_once_and_bad_ones_are_named(tmp_path
     write(tmp_path / "saved" / "oak.kunugi", dump_game(game()))
     write(tmp_path / "saved" / "oak (1).kunugi", dump_game(game()))
     write(tmp_path / "saved" / "cut.kunugi", dump_game(game())[:5000])
-    write(tmp_path / "saved" / "pad.kunugi", dump_game(Scored(parse_game(CARDS), None)))
+    write(tmp_path / "saved" / "pad.kunugi", dump_game(PlayedGame()))
     outcome = run("dataset", "add", tmp_path / "saved", "--out", tmp_path / "photos")
     assert (outcome.exit_code, "Left 3 photos unchanged" in outcome.stdout) == (1, True)
     assert all(
@@ -131,6 +123,7 @@ def test_the_laptops_games_are_added_once_they_are_checked(tmp_path):
         assert "Added 2 photos" in client.post(f"{table.path}/data-set").json()["message"]
         table.edit("remove", id="leaf7")
         table.edit("put", id="lantern1", kind="nest", on=["twig3"])
+        table.edit("vouch")
         assert "Brought the labels of 2 photos up to date" in run("dataset", "add", "--data", tmp_path).stdout
     example, ignored, holders = taught(tmp_path / "photos")
     assert (len(example.kinds), ignored, holders["nest2"]) == (13, set(), "twig3")

@@ -1,12 +1,11 @@
-"""From a folder as people fill it to piles of files: a sub-folder for each game, and a camera roll."""
+"""List a batch's input files by folder: a sub-folder for each game, and a camera roll."""
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from ..reports.folder import SAVED_SUFFIX, TREE_FILE
 from ..vision.inputs.archives import MAX_FOLDER_DEPTH, Unpacker, is_zip
 from ..vision.inputs.paths import (
     InputError,
@@ -18,9 +17,12 @@ from ..vision.inputs.paths import (
     without_companions,
 )
 from ..vision.inputs.times import time_in, time_in_sidecar
-from .game_file import NAMES, Settings, settings_among
+from .game_file import NAMES, stated_among
+from .opening import TREE_FILE
+from .saved_game import SAVED_SUFFIX
+from .setup import Stated
 
-ROLL = ""  # the name of the pile that is no sub-folder
+ROLL = ""  # the name of the files that are in no game's sub-folder
 # Folders that a phone or a photo service has named, and that say nothing about games.
 EXPORT = re.compile(
     r"takeout(-.*)?|google (ph|f)otos?|icloud.*|dcim|camera( roll)?"
@@ -31,11 +33,12 @@ SIDECAR_ENDING, SIDECAR_STEM_LENGTH = ".supplemental-metadata", 46  # Google Tak
 
 
 @dataclass
-class Pile:
+class InputFolder:
     name: str
-    settings: Settings
+    defaults: Stated  # by the options, and the game files above it
     media: dict[Path, datetime | None] = field(default_factory=dict)  # with the time in a sidecar or a name
-    tree_file: Path | None = None
+    stated: Stated = field(default_factory=dict)  # by its own game file
+    tree_file: Path | None = None  # or a saved game
     problem: str | None = None
 
 
@@ -53,26 +56,37 @@ def unpacked(source: Path, scratch: Path, ours: Collection[Path]) -> Path:
     return folder
 
 
-def piles_in(top: Path, defaults: Settings, ours: Collection[Path]) -> tuple[list[Pile], str]:
-    """The piles, and the evening's name if a game file gives one. `ours` are folders to pass over."""
+def input_folders(top: Path, defaults: Stated, ours: Collection[Path]) -> tuple[list[InputFolder], str]:
+    """The folders, and the batch's title if a game file gives one. `ours` are folders to pass over."""
     exported = False
     while True:  # through the folders that only wrap another
-        defaults, folders = settings_among(files_in(top), defaults), _folders_in(top, ours)
+        files, folders = files_in(top), _folders_in(top, ours)
+        defaults = defaults | stated_among(files)
         exported |= any(EXPORT.fullmatch(folder.name.casefold()) for folder in (top, *folders))
-        if len(folders) != 1 or any(map(is_media, files_in(top))) or not _only_wraps(folders[0], ours):
+        if len(folders) != 1 or _holds_games(files) or not _only_wraps(folders[0], ours):
             break
         top = folders[0]
-    title, defaults = defaults.name, replace(defaults, name="")
-    roll, piles = Pile(ROLL, defaults, _media(files_in(top))), []
-    for folder in folders:
-        pile = _pile(folder, defaults, ours)
-        if not exported or pile.tree_file or pile.problem or pile.settings != defaults:
-            piles.append(pile)
-        elif folder.name.casefold() not in DELETED:
-            roll.media |= _media_under(folder, ours)
+    title, roll = defaults.pop("name", ""), InputFolder(ROLL, defaults, _media(files))
+    # A saved game beside a tree file is one of Kunugi's own results.
+    saved = [file for file in files if _is_saved_game(file) and not file.with_suffix(".json").exists()]
+    found = [InputFolder(file.stem, defaults, tree_file=file) for file in saved]
+    for path in folders:
+        folder = _input_folder(path, defaults, ours)
+        if not exported or folder.tree_file or folder.problem or folder.stated:
+            found.append(folder)
+        elif path.name.casefold() not in DELETED:
+            roll.media |= _media_under(path, ours)
     if len(roll.media) > 2:  # beside a camera roll, a folder without photos is no game
-        piles = [pile for pile in piles if pile.media or pile.tree_file or pile.problem]
-    return [*piles, *([roll] if roll.media else [])], title
+        found = [folder for folder in found if folder.media or folder.tree_file or folder.problem]
+    return [*found, *([roll] if roll.media else [])], title
+
+
+def _is_saved_game(file: Path) -> bool:
+    return file.suffix.lower() == SAVED_SUFFIX
+
+
+def _holds_games(files: list[Path]) -> bool:
+    return any(is_media(file) or _is_saved_game(file) for file in files)
 
 
 def is_game_input(file: Path) -> bool:
@@ -88,27 +102,28 @@ def _folders_in(folder: Path, ours: Collection[Path]) -> list[Path]:
 
 def _only_wraps(folder: Path, ours: Collection[Path]) -> bool:
     files = files_in(folder)
-    return not any(map(is_media, files)) and not _tree_file(files) and bool(_folders_in(folder, ours))
+    if any(map(is_media, files)) or _tree_file(files):
+        return False
+    return _holds_games(files) or bool(_folders_in(folder, ours))
 
 
-def _pile(folder: Path, defaults: Settings, ours: Collection[Path]) -> Pile:
-    pile = Pile(folder.name, defaults)
+def _input_folder(path: Path, defaults: Stated, ours: Collection[Path]) -> InputFolder:
+    folder = InputFolder(path.name, defaults)
     try:
-        files = files_in(folder)
-        if not (tree_file := _tree_file(files)):
-            pile.media = _media(files) or _media_under(folder, ours)
-        pile.tree_file = tree_file
-        pile.settings = settings_among([file for file in files if file != tree_file], defaults)
+        files = files_in(path)
+        folder.tree_file = _tree_file(files)
+        folder.media = _media(files) or _media_under(path, ours)
+        folder.stated = stated_among([file for file in files if file != folder.tree_file])
     except (InputError, OSError) as error:
-        pile.problem = str(error)
-    return pile
+        folder.problem = str(error)
+    return folder
 
 
 def _tree_file(files: list[Path]) -> Path | None:
     if named := [file for file in files if file.name.casefold() == TREE_FILE]:
         return named[0]
-    others = [
-        file for file in files if file.suffix.lower() in (".json", SAVED_SUFFIX) and not is_companion(file)
+    others = list(filter(_is_saved_game, files)) or [
+        file for file in files if file.suffix.lower() == ".json" and not is_companion(file)
     ]
     return others[0] if len(others) == 1 and not any(map(is_media, files)) else None
 

@@ -6,12 +6,13 @@ from pydantic import BaseModel, Field
 
 
 class Put(BaseModel):
-    """Adds a piece or, with an `id`, changes one."""
+    """Adds a piece or, with an `id`, changes one. With `only`, the other field stays as the tree has it."""
 
     op: Literal["put"] = "put"
     id: str | None = None
     kind: str
     on: tuple[str, ...]
+    only: Literal["kind", "on"] | None = None
     made: str | None = None  # the piece's id afterwards, once that is known
 
 
@@ -42,6 +43,18 @@ class Confirm(BaseModel):
     verdicts: Annotated[dict[str, bool | None], Field(min_length=1)]
 
 
+class Rest(BaseModel):
+    """The conditions that are still blank on the score pad are not met."""
+
+    op: Literal["rest"] = "rest"
+
+
+class Vouch(BaseModel):
+    """The players have compared every piece with the real tree."""
+
+    op: Literal["vouch"] = "vouch"
+
+
 class Notches(BaseModel):
     op: Literal["notches"] = "notches"
     number: Annotated[int, Field(ge=0, le=99)] | None
@@ -52,15 +65,4 @@ class Loop(BaseModel):
     present: bool | None
 
 
-Edit = Annotated[Put | Remove | Answer | Confirm | Notches | Loop, Field(discriminator="op")]
-
-
-def pieces_named(edit: Edit) -> set[str]:
-    match edit:
-        case Put():
-            return {edit.id, *edit.on} if edit.id else set(edit.on)
-        case Remove():
-            return {edit.id}
-        case Answer() if edit.piece:
-            return {edit.piece, *edit.pieces}
-    return set()
+Edit = Annotated[Put | Remove | Answer | Confirm | Rest | Vouch | Notches | Loop, Field(discriminator="op")]

@@ -5,17 +5,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from batches import batch, table
+from batches import batch, columns, photograph_games, table
 from pictures import CountingReader, picture
 from playwright.sync_api import expect
 from serving import PHONE, chromium, client_of, expect_total, press, step, visit
 from typer.testing import CliRunner
 
 from kunugi.cli import app
-from kunugi.scoring.setup import parse_game
+from kunugi.games.migration import open_results
 from kunugi.system import files
 from kunugi.web.server.listener import Server
-from kunugi.web.table.evening import Evening
 from kunugi.web.table.routes import table_app
 
 CARDS = ("Lighting Tree", "Green Tree", "Singing Tree", "Hallowed Tree", "Colossus Tree")
@@ -35,18 +34,11 @@ class Watched(CountingReader):
         return super().assemble(photos)
 
 
-def photograph(root, **games):
-    for name, seeds in games.items():
-        (root / "in" / name).mkdir(parents=True, exist_ok=True)
-        for number, seed in enumerate(seeds, 1):
-            picture(seed).save(root / "in" / name / f"{number}.jpg")
-
-
 @contextmanager
 def serving(root, reader=None):
-    evening = Evening(root / "out")
+    results = open_results(root / "out")
     with Server(
-        table_app(evening.stock(), root, reader or Watched(), evening), "127.0.0.1", 0
+        table_app(results.store.root, root, reader or Watched(), results), "127.0.0.1", 0
     ).running() as server:
         yield server
 
@@ -67,14 +59,10 @@ def until(holds):
     return outcome
 
 
-def columns(root, *names):
-    return {game: tuple(row[name] for name in names) for game, row in table(root).items()}
-
-
 def test_the_table_follows_cards_names_answers_and_a_moved_photo(tmp_path):
-    photograph(tmp_path, a=range(4), b=range(10, 16))
-    picture(99).save(tmp_path / "in" / "cards.jpg")
-    assert batch(tmp_path, parse_game())[0]["a"]["total"] == ""
+    photograph_games(tmp_path, a=range(4), b=range(10, 16))
+    picture(99).save(tmp_path / "in" / "stray.jpg")
+    assert batch(tmp_path, {})[0]["a"]["total"] == ""
     reader = Watched()
     with (
         serving(tmp_path, reader) as server,
@@ -91,12 +79,13 @@ def test_the_table_follows_cards_names_answers_and_a_moved_photo(tmp_path):
                 page.get_by_label("Name 1").fill("Ann")
                 first = page.url
                 page.get_by_role("link", name="All games").press("Enter")
+        step(page, "Photos")
         press(page, "Enlarge stray photo 1")
-        expect(page.get_by_role("dialog")).to_contain_text("cards.jpg")
+        expect(page.get_by_role("dialog")).to_contain_text("stray.jpg")
         page.goto(first)
         expect(page.get_by_label("Name 1")).to_have_value("Ann")
-        step(page, "Score")
-        press(page, "4")
+        page.get_by_role("link", name="See the score").press("Enter")
+        press(page, "Skip", "4")
         expected = {"a": ("Ann", "1", "yes"), "b": ("", "1", "yes")}
         until(lambda: columns(tmp_path, "players", "total", "settled") == expected)
         assert reader.readings == []
@@ -111,13 +100,13 @@ def test_the_table_follows_cards_names_answers_and_a_moved_photo(tmp_path):
 
 
 def test_the_work_outlasts_a_restart_and_another_batch(tmp_path):
-    photograph(tmp_path, a=range(4))
+    photograph_games(tmp_path, a=range(4))
     batch(tmp_path)
     with session(tmp_path) as (client, games):
         client.patch(games["a"], json={"name": "Ours"})
         client.post(f"{games['a']}/edits", json={"edit": {"op": "confirm", "verdicts": {"green.2": True}}})
         until(lambda: table(tmp_path)["a"]["total"] == "3")
-    photograph(tmp_path, b=range(10, 12))
+    photograph_games(tmp_path, b=range(10, 12))
     assert batch(tmp_path)[1] == 1
     assert columns(tmp_path, "name", "total") == {"a": ("Ours", "3"), "b": ("", "0")}
     with session(tmp_path) as (client, games):
@@ -126,21 +115,20 @@ def test_the_work_outlasts_a_restart_and_another_batch(tmp_path):
         until(lambda: table(tmp_path)["a"]["total"] == "1")
 
 
-def test_a_page_left_open_does_not_write_into_a_later_batchs_game(tmp_path):
-    photograph(tmp_path, a=range(4))
+def test_a_page_left_open_goes_on_with_its_own_game_after_a_later_batch(tmp_path):
+    photograph_games(tmp_path, a=range(4))
     batch(tmp_path)
     with session(tmp_path) as (client, games):
-        photograph(tmp_path, a=range(10, 17))
+        photograph_games(tmp_path, a=range(10, 17))
         batch(tmp_path)
         client.patch(games["a"], json={"name": "January"})
-        assert "has been scored again" in until(lambda: client.get("lag").json())
-    assert columns(tmp_path, "name", "total") == {"a": ("", "3")}
-    with session(tmp_path) as (client, games):
-        assert client.get(games["a"]).json()["tally"]["total"] == 3
+        expected = {"a": ("", "3"), "a-earlier-1": ("January", "1")}
+        until(lambda: columns(tmp_path, "name", "total") == expected)
+        assert client.get("lag").json() is None
 
 
 def test_a_table_that_a_spreadsheet_holds_open_is_written_once_it_is_closed(tmp_path, monkeypatch):
-    photograph(tmp_path, a=range(4))
+    photograph_games(tmp_path, a=range(4))
     batch(tmp_path)
     replace, held = Path.replace, ["scores.csv"]
 

@@ -1,0 +1,183 @@
+"""Move the results of earlier releases into the store, with their answers and edits.
+
+Those kept each game's files with a record, `.done.json`, and a second copy for the page in `.page`. Every
+step here can be repeated, so a migration that is killed goes on the next time.
+"""
+
+import hashlib
+import json
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..scoring.cards import CARDS
+from ..system.files import is_edited, locked, mark_as_written, receipt, write_whole
+from ..vision.advice import shows_a_tree
+from ..vision.inputs.paths import InputError, readable
+from .cache import digest_of, file_digest
+from .game import Origin, PlayedGame
+from .merging import OPENED_THE_INPUT
+from .opening import EDITED_THE_FILE, TREE_FILE, open_game
+from .photos import discard
+from .refused import Refused
+from .results import (
+    CSV_FILE,
+    GAMES,
+    INDEX_FILE,
+    MANIFEST_FILE,
+    SAVED_FILE,
+    Manifest,
+    Results,
+    Written,
+    keep_copies,
+)
+from .saved_game import dump_game
+from .setup import Setup
+from .store import Store
+
+RECORD_FILE, PAGE, CACHE = ".done.json", ".page", ".photos"
+OLDEST_HEADER = b"\xef\xbb\xbfset,status,total,rank,message,unsure,lowest,highest,source,"
+
+Json = dict[str, Any]
+
+
+def holds_results(path: Path) -> bool:
+    """Whether a batch of any release has written to this folder."""
+    with suppress(OSError), (path / CSV_FILE).open("rb") as file:
+        if file.read(len(OLDEST_HEADER)) == OLDEST_HEADER:
+            return True
+    return (path / MANIFEST_FILE).is_file() or any(path.glob(f"{GAMES}/*/{RECORD_FILE}"))
+
+
+def open_results(path: Path) -> Results:
+    """The results in a folder, which is made or migrated if need be."""
+    results = Results(path)
+    with locked(results.store.root / ".migration.lock"):
+        if (manifest := _json(path / MANIFEST_FILE)).get("format", 1) == 1:
+            _migrate(results, manifest)
+    return results
+
+
+def _json(path: Path) -> Json:
+    with suppress(OSError, ValueError):
+        return dict(json.loads(path.read_bytes()))
+    return {}
+
+
+def _migrate(results: Results, manifest: Json) -> None:
+    path = results.path
+    for file in sorted(path.glob(f"{GAMES}/*/{RECORD_FILE}")):
+        _migrate_game(results, file.parent, _json(file), manifest)
+        for done in (file.with_name(".picture"), file):
+            done.unlink(missing_ok=True)
+    _save_unwritten_changes(results)
+    for table in (path / CSV_FILE, path / INDEX_FILE):
+        if digest := manifest.get("tables", {}).get(table.name):
+            write_whole(receipt(table), digest)
+        elif table.is_file():
+            mark_as_written(table)
+    for folder in (PAGE, CACHE):
+        shutil.rmtree(path / folder, ignore_errors=True)
+    results.save(Manifest(title=readable(manifest.get("title", ""))))
+
+
+def _migrate_game(results: Results, folder: Path, record: Json, manifest: Json) -> None:
+    files = [file for file in (folder / TREE_FILE, folder / SAVED_FILE) if file.is_file()]
+    trees = digest_of(list(map(file_digest, files)))
+    changed = record.get("trees", trees) != trees  # since the batch or the page wrote them
+    corrected = changed or record.get("edited") or is_edited(folder / TREE_FILE)
+    game_id = digest_of(folder.name)[:12]
+    if not results.store.holds(game_id):
+        if not corrected and folder.name not in manifest.get("games", [folder.name]):
+            return  # it had left the table
+        key = digest_of(record.get("key"), trees) if changed else record.get("key")
+        page_id = hashlib.sha256(ascii((folder.name, key)).encode()).hexdigest()[:12]
+        given = _setup(
+            record.get("given") or {"cards": [card for card in CARDS if card in record.get("row", {})]}
+        )
+        try:
+            game = _page_copy(results.path, page_id) or _from_files(folder, record, given, bool(corrected))
+        except InputError:  # the files are half typed or damaged, and are left to be mended
+            game = PlayedGame(setup=given)
+        name = "" if game.setup.name == readable(folder.name) else game.setup.name
+        game.id, game.setup = game_id, game.setup.updated({"name": name, "date": given.date})
+        _restore_predictions(game, results.path, manifest)
+        _drop_photos_without_a_tree(game)
+        listed = [
+            photo for photo in manifest.get("photos", ()) if photo["content"] in record.get("sources", ())
+        ]
+        game.origin = Origin(
+            name=readable(folder.name),
+            sources=record.get("sources", ()),
+            photos=tuple(photo["digest"] for photo in listed),
+            given=given,
+        )
+        results.store.add(game)
+    if results.store.load(game_id).steps:
+        keep_copies(folder, list(filter(is_edited, files[:1])))
+        for file in files:
+            mark_as_written(file)
+    results.note(folder, Written(game=game_id, revision=results.store.load(game_id).revision, failed=True))
+
+
+def _setup(settings: Json) -> Setup:
+    setup = Setup.model_validate({key: value for key, value in settings.items() if value is not None})
+    return setup.updated({"cards": ()}) if len(setup.cards) == len(CARDS) else setup
+
+
+def _page_copy(path: Path, game_id: str) -> PlayedGame | None:
+    """The page's copy has the steps to undo, and any change that had not reached the files."""
+    with suppress(Refused):
+        if (game := Store(path / PAGE / GAMES).load(game_id)).revision:
+            return game
+    return None
+
+
+def _from_files(folder: Path, record: Json, given: Setup, corrected: bool) -> PlayedGame:
+    game = open_game(folder) if (folder / TREE_FILE).is_file() else PlayedGame()
+    result = _json(folder / "result.json")  # the first release saved no game
+    rules = {key: result[key] for key in ("acorns", "house_rules") if result.get(key)}
+    game.setup = _setup(given.model_dump() | record.get("chosen", {}) | rules | game.setup.stated())
+    if game.steps and is_edited(folder / TREE_FILE):
+        game.step.change = EDITED_THE_FILE
+    elif game.steps and not corrected:
+        game.step.change, game.step.by_hand = (
+            ("read the photos", False) if game.photos or not record.get("given") else (OPENED_THE_INPUT, True)
+        )
+    return game
+
+
+def _restore_predictions(game: PlayedGame, path: Path, manifest: Json) -> None:
+    files = {
+        photo["digest"]: path / CACHE / f"{photo['id']}.prediction" for photo in manifest.get("photos", ())
+    }
+    game.photos = [
+        photo.with_files(prediction=files[photo.digest]) if photo.digest in files else photo
+        for photo in game.photos
+    ]
+
+
+def _drop_photos_without_a_tree(game: PlayedGame) -> None:
+    """Their names go too, from the readings' warnings."""
+    readings = {name: game.stored_reading(name) for name in game.readings}
+    used = {one.photos[view.photo] for one in readings.values() for view in one.views}
+    for photo in (*game.photos, *game.aside):
+        if photo.id not in used and (prediction := photo.prediction()) and not shows_a_tree(prediction):
+            discard(game, photo.id)
+            game.photos_read = tuple(other for other in game.photos_read if other != photo.id)
+            for reading in readings.values():
+                reading.warnings = tuple(text for text in reading.warnings if photo.name not in text)
+    game.readings = {name: reading.model_dump_json().encode() for name, reading in readings.items()}
+
+
+def _save_unwritten_changes(results: Results) -> None:
+    """Changes in the page that a later batch had cut off from the results become saved games."""
+    page, written = results.path / PAGE, _json(results.path / PAGE / "written.json")
+    kept = [(game.revision, game.received) for game in results.store.games()]
+    for folder in list(page.glob("earlier-*")):
+        folder.rename(page / GAMES / digest_of(folder.name)[:12])
+    for game in Store(page / GAMES).games() if page.is_dir() else ():
+        if game.revision > written.get(game.id, 0) and (game.revision, game.received) not in kept:
+            _drop_photos_without_a_tree(game)
+            write_whole(results.path / f"earlier-{game.id}.kunugi", dump_game(game))
