@@ -71,10 +71,11 @@ def _worst(title: str, group: dict[str, Any]) -> str:
 
 def _game_in(folder: Path) -> "Game | None":
     """A set's own game, if its game file names five cards."""
-    from ..games.game_file import Settings, settings_among
-    from ..scoring.cards import CARDS, HAND
+    from ..games.game_file import stated_among
+    from ..games.setup import Setup
+    from ..scoring.cards import HAND
 
-    game = settings_among(sorted(folder.iterdir()), Settings(tuple(CARDS), None, ())).game
+    game = Setup(**stated_among(sorted(folder.iterdir()))).rules()
     return game if len(game.cards) == HAND else None
 
 

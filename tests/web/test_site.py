@@ -68,7 +68,7 @@ class OnlyShipped:
             raise ModuleNotFoundError(f"The site does not ship {name}", name=name)
 
 sys.meta_path.insert(0, OnlyShipped)
-import kunugi.reports.html, kunugi.reports.saved, kunugi.vision.pipeline
+import kunugi.games.folder, kunugi.vision.pipeline
 import kunugi.web.site.engine, kunugi.web.site.walk
 kunugi.vision.graph.network.load_network()
 print(*(module.__file__ for name, module in sys.modules.items() if name.startswith("kunugi")), sep="\\n")
