@@ -232,7 +232,7 @@ def add(
         typer.Option(metavar="DIR", help="Where 'serve' keeps games. [default: your data folder]"),
     ] = None,
 ) -> None:
-    """Make checked games into training photos, with no drawing."""
+    """Make games into training photos. Only what the players vouched for counts."""
     import platformdirs
 
     from ..games.training import add_saved_games, add_stored_games

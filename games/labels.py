@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..datasets.labels.backups import back_up
 from ..datasets.labels.proposals import earlier_names, labels_of_view, renamed
-from ..datasets.labels.sidecar import TRUTH, GameDoubts, LabelError, label_file, labels_of_tree, write_labels
+from ..datasets.labels.sidecar import TRUTH, GameChecks, LabelError, label_file, labels_of_tree, write_labels
 from ..scoring import score
 from ..scoring.doubts import Doubt, counts_in
 from ..scoring.file import dump_tree
@@ -38,7 +38,7 @@ def add_game(game: PlayedGame, data_set: Path, name: str | None = None) -> tuple
     overruled = _overruled(game)
     doubts = _doubts(game, overruled, {piece for view in views for piece in view.marks})
     proposed = {
-        photo: labels_of_view(view, reading, doubts.pieces).model_copy(update={"game": doubts})
+        photo: labels_of_view(view, reading, doubts.pieces).replace(game=doubts)
         for photo, view in zip(photos, views, strict=True)
     }
     stored = labels_of_tree(folder)
@@ -54,7 +54,7 @@ def add_game(game: PlayedGame, data_set: Path, name: str | None = None) -> tuple
 
     truth = dump_tree(result.tree).encode() if game.step.vouched_tree and not overruled else None
     if (file := folder / TRUTH).is_file() and file.read_bytes() != truth:
-        back_up(data_set, [file])
+        back_up(data_set, [file], "-game")
         file.unlink()
     folder.mkdir(parents=True, exist_ok=True)
     for photo, jpeg in zip(photos, jpegs, strict=True):
@@ -63,7 +63,7 @@ def add_game(game: PlayedGame, data_set: Path, name: str | None = None) -> tuple
     for photo in changed:
         write_labels(photo, labels[photo])
     for photo in kept.keys() & proposed.keys():  # the cameras of one tree must come from one reading
-        write_labels(photo, kept[photo].model_copy(update={"camera": proposed[photo].camera}))
+        write_labels(photo, kept[photo].replace(camera=proposed[photo].camera))
     for photo in dropped:
         label_file(photo).unlink()
         photo.unlink(missing_ok=True)
@@ -109,7 +109,7 @@ def _overruled(game: PlayedGame) -> dict[str, tuple[str, ...]]:
     }
 
 
-def _doubts(game: PlayedGame, overruled: Mapping[str, tuple[str, ...]], placed: set[str]) -> GameDoubts:
+def _doubts(game: PlayedGame, overruled: Mapping[str, tuple[str, ...]], placed: set[str]) -> GameChecks:
     """A count vouches for which pieces of its kind are there, but not for their supports."""
     result, step = game.score(), game.step
     counts = {kind: IN_THE_BOX[kind] - left for kind, left in game.setup.left.items()} | counts_in(
@@ -140,16 +140,17 @@ def _doubts(game: PlayedGame, overruled: Mapping[str, tuple[str, ...]], placed: 
     doubted = {doubt.piece for doubt in result.doubts if doubt.is_of_presence and is_open(doubt)}
     uncounted = {piece.id for piece in unchecked if piece.kind not in counted}
     missing = {piece.kind for piece in result.tree.pieces if piece.id not in placed or piece.id in disputed}
-    return GameDoubts.model_validate(
+    return GameChecks.model_validate(
         {
             "pieces": sorted((doubted | disputed | uncounted) & placed),
             "supports": sorted({piece.id for piece in unchecked} & placed),
             "unplaced": sorted(missing | (set(KINDS) - counted)),
+            "vouched": {"conditions": step.verdicts, "counts": counts, "house_rules": result.house_rules},
         }
     )
 
 
-def _caveats(game: PlayedGame, doubts: GameDoubts, overruled: Mapping[str, object]) -> list[str]:
+def _caveats(game: PlayedGame, doubts: GameChecks, overruled: Mapping[str, object]) -> list[str]:
     open_ = [
         *[some(len(doubts.pieces), "piece")] * bool(doubts.pieces),
         *[f"the supports of {some(len(doubts.supports), 'piece')}"] * bool(doubts.supports),

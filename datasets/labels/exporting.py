@@ -63,7 +63,7 @@ def export_labels(
         if to == "coco":
             write_coco(draft, entries)
         elif to == "yolo-model":
-            texts = [label_lines(example_of(photo, content)) for photo, content in photos.items()]
+            texts = [label_lines(example_of(photo, content, False)) for photo, content in photos.items()]
             write_yolo(draft, entries, texts, yaml.safe_load(data_yaml()))
         else:
             texts = ["".join(piece_line(label, pose) for label in entry.content.labels) for entry in entries]

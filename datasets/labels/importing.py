@@ -42,9 +42,7 @@ def import_labels(
     """Label the photos in `folder`, and copy in those that it lacks. A `LabelError` lists all problems."""
     data_set = read_data_set(source)
     if data_set.format == MODEL_LAYOUT:
-        raise LabelError(
-            f"{source} has the model's layout, which cannot be imported. Export the pieces' own."
-        )
+        raise LabelError(f"{source} has the model's layout, which cannot be imported.")
     lookup, imported, copies = PhotoLookup(folder, data_set), Photos(), {}
     for entry in data_set.entries:
         try:
@@ -95,13 +93,11 @@ def _with_ids(imported: Photos, stored: Photos) -> Photos:
         labels, ids = [], {label.id for label in content.labels}
         for label in content.labels:
             is_the_trunk = label.kind == TRUNK and TRUNK not in ids
-            ids.add(
-                name := label.id or (TRUNK if is_the_trunk else spare_id(label.kind, taken[photo.parent]))
-            )
+            name = label.id or (TRUNK if is_the_trunk else spare_id(label.kind, taken[photo.parent]))
             labels.append(label.replace(id=name))
-        named[photo] = content.replace(
-            labels=labels, rejected=[one for one in content.rejected if one not in ids]
-        )
+            ids.add(name)
+        rejected = [name for name in content.rejected if name not in ids]
+        named[photo] = content.replace(labels=labels, rejected=rejected)
     return named
 
 

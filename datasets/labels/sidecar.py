@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar, cast, get_args
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, model_validator
 
 from ...system.files import write_whole
 from ...vision.detection.prediction import Array
@@ -70,12 +70,21 @@ class Camera(_Model):
     projection: tuple[Row, Row, Row]
 
 
-class GameDoubts(_Model):
-    """What the players left open in the game that a photo's labels come from. Training leaves it out."""
+class Vouched(_Model):
+    """What the players said of their whole tree."""
+
+    conditions: dict[str, bool] = {}  # their own verdicts, such as {"green.1": True}
+    counts: dict[Kind, NonNegativeInt] = {}
+    house_rules: list[str] = []  # under which the verdicts hold
+
+
+class GameChecks(_Model):
+    """What the players did and did not check, in the game that a photo's labels come from."""
 
     pieces: list[PieceId] = []  # which may not be there
     supports: list[PieceId] = []  # pieces which may rest on something else
-    unplaced: list[Kind] = []  # the tree has more of these than the photos have labels
+    unplaced: list[Kind] = []  # the tree may have more of these than the photos have labels
+    vouched: Vouched | None = None  # where this is missing, nothing counts as checked
 
 
 class PhotoLabels(_Model):
@@ -86,7 +95,7 @@ class PhotoLabels(_Model):
     labels: list[Label] = Field(max_length=MAX_LABELS)
     rejected: list[PieceId] = []  # pieces deleted from this photo, which are not proposed in it again
     camera: Camera | None = None
-    game: GameDoubts | None = None  # set where the labels come from a game
+    game: GameChecks | None = None  # set where the labels come from a game
 
     @property
     def touched(self) -> bool:

@@ -1,4 +1,4 @@
-"""The true tree of a folder of photos, against which a reading is measured."""
+"""Find the true tree of a folder of photos, against which a reading is measured."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -15,19 +15,19 @@ CLEARLY_NEARER = 0.5  # the ends of a shimenawa change supports where that leave
 
 
 def photo_sets(folder: Path) -> list[Path]:
-    """The folders at or under `folder` that have a true tree. Raises as `true_tree` does."""
-    given = {file.parent for file in visible_files(folder) if file.name == TRUTH}
+    """List the folders at or under `folder` that have a true tree. Raises as `true_tree` does."""
+    given = {file.parent for file in visible_files(folder) if file.name == TRUTH and _has_truth(file.parent)}
     return sorted(
         given | {one for one in {photo.parent for photo in photos_in(folder)} - given if true_tree(one)}
     )
 
 
 def true_tree(folder: Path) -> Tree | None:
-    """From the folder's `truth.json`, or else from its confirmed labels where they make a whole tree.
+    """Read the folder's `truth.json`, or else build the tree from its confirmed labels if they make one.
 
     Labels do not know the trunk's free notches. Raises `TreeError` or `LabelError` for a faulty file.
     """
-    if (folder / TRUTH).is_file():
+    if _has_truth(folder):
         return load_tree(folder / TRUTH)
     tree = labels_of_tree(folder)
     pieces = defaultdict[str, dict[Path, Label]](dict)
@@ -46,13 +46,21 @@ def true_tree(folder: Path) -> Tree | None:
         return None
 
 
+def _has_truth(folder: Path) -> bool:
+    """Whether it has a `truth.json`. Beside a game that records no `vouched`, that file is only a reading."""
+    if not (folder / TRUTH).is_file():
+        return False
+    games = [labels.game for labels in labels_of_tree(folder).values() if labels.game]
+    return not games or any(game.vouched for game in games)
+
+
 def is_played(folder: Path) -> bool:
     """Whether the folder's tree is a checked game's, and so began as a model's reading."""
     return any(labels.game and not labels.confirmed for labels in labels_of_tree(folder).values())
 
 
 def supports_by_end(label: Label, labels: PhotoLabels) -> tuple[str, ...]:
-    """A label's supports, the first end's first. People name a shimenawa's two in any order."""
+    """Order a label's supports, the first end's first. People name a shimenawa's two in any order."""
     holders = [other.xy for name in label.on for other in labels.labels if other.id == name]
     if label.kind != SHIMENAWA or len(holders) != 2:
         return label.on
@@ -64,7 +72,7 @@ def supports_by_end(label: Label, labels: PhotoLabels) -> tuple[str, ...]:
 
 
 def _piece(name: str, labels: Mapping[Path, Label], tree: Photos) -> Piece:
-    """Where the photos disagree on a piece, most of them win."""
+    """Build a piece from its labels, by majority where they disagree."""
     kind = Counter(label.kind for label in labels.values()).most_common(1)[0][0]
     votes = Counter(frozenset(label.on) for label in labels.values() if label.kind == kind)
     on = max(votes, key=lambda on: (bool(on), votes[on]))

@@ -15,6 +15,7 @@ from pictures import picture
 from PIL import ExifTags, Image
 from scripted import photo
 
+from kunugi.datasets.labels.backups import restore
 from kunugi.datasets.labels.check import valid_labels
 from kunugi.datasets.labels.exporting import export_labels
 from kunugi.datasets.labels.importing import import_labels
@@ -172,21 +173,37 @@ def test_what_an_import_changes_is_told_and_can_be_had_back(own, take_in):
     assert "no import to undo" in run("dataset", "restore", own.parents[1]).stderr
 
 
-def test_restore_undoes_the_last_import_though_it_only_added(own, take_in):
-    def visible():
-        return {name: content for name, content in contents(own.parents[1]).items() if name[0] != "."}
+def visible(folder):
+    return {name: content for name, content in contents(folder).items() if name[0] != "."}
 
-    first = visible()
+
+def test_restore_undoes_the_last_import_though_it_only_added(own, take_in):
+    first = visible(own.parents[1])
     take_in({"a.json": coco("oak/my tree.jpg", [TWIG])})
-    second = visible()
+    second = visible(own.parents[1])
     take_in({"a.json": coco("elm/1.jpg", BOTH), "elm/1.jpg": picture(7), "elm/truth.json": {"pieces": []}})
-    added = {name: content for name, content in visible().items() if name not in second}
+    added = {name: content for name, content in visible(own.parents[1]).items() if name not in second}
     assert (first != second, len(added)) == (True, 3)
     assert "Removed" in run("dataset", "restore", own.parents[1]).stdout
-    assert visible() == second
+    assert visible(own.parents[1]) == second
     assert contents(next(own.parents[1].glob(".kunugi-replaced/*-undone"))) == added
     run("dataset", "restore", own.parents[1])
-    assert visible() == first
+    assert visible(own.parents[1]) == first
+
+
+@settings(max_examples=10)
+@given(st.lists(st.tuples(st.integers(0, 2), st.sampled_from([[TWIG], [LANTERN], BOTH])), max_size=4))
+def test_each_restore_goes_back_one_import_that_changed_anything(imports):
+    with TemporaryDirectory() as scratch:
+        own, states = Path(scratch, "own"), [{}]
+        for number, labels in imports:
+            picture(number).save(Path(scratch, f"{number}.jpg"))
+            source = write(Path(scratch, "a.json"), json.dumps(coco(f"{number}.jpg", labels)))
+            import_labels(source, own, replace=True)
+            states += [] if visible(own) == states[-1] else [visible(own)]
+        for earlier in reversed(states[:-1]):
+            restore(own)
+            assert visible(own) == earlier
 
 
 @pytest.mark.parametrize("to", ["yolo-pose", "yolo-detect", "coco"])

@@ -4,8 +4,9 @@ from labelled import by_id, contents, run, write
 from scripted import READER, TREE, photo, played
 from serving import Table, client_of, table_server
 
-from kunugi.datasets.labels.examples import find_examples, is_played, true_tree
-from kunugi.datasets.labels.sidecar import KINDS, read_labels, write_labels
+from kunugi.datasets.labels.check import valid_labels
+from kunugi.datasets.labels.examples import find_examples, is_played, photo_sets, true_tree
+from kunugi.datasets.labels.sidecar import KINDS, Vouched, read_labels, write_labels
 from kunugi.datasets.targets import targets
 from kunugi.games.corrections import correct
 from kunugi.games.edits import Answer, Confirm, Remove, Vouch
@@ -55,6 +56,48 @@ def test_only_what_the_players_vouched_for_is_taught(tmp_path):
     assert add_game(answered, tmp_path) == (folder, "Brought the labels of 3 photos up to date.")
     _, ignored, holders = taught(tmp_path)
     assert (ignored, holders["leaf1"], true_tree(folder)) == (set(), "trunk", answered.score().tree)
+
+
+def test_verdicts_and_counts_are_recorded_and_travel_with_the_labels(tmp_path):
+    checked = game(Answer(question="count:leaf", index=7), Confirm(verdicts={"green.1": True}))
+    folder, _ = add_game(checked, tmp_path / "own")
+    run("dataset", "pack", tmp_path / "own", "--out", tmp_path / "set.zip", "--licence", "CC0-1.0")
+    run("dataset", "export", tmp_path / "own", "--out", tmp_path / "yolo", "--all")
+    run("dataset", "export", tmp_path / "own", "--out", tmp_path / "coco", "--all", "--format", "coco")
+    for source in ("set.zip", "yolo", "coco"):
+        assert (
+            run(
+                "dataset", "import", tmp_path / source, "--out", back := tmp_path / f"from {source}"
+            ).exit_code
+            == 0
+        )
+        assert [(one.confirmed, one.game.vouched) for one in valid_labels(back).values()] == 3 * [
+            (False, Vouched(conditions={"green.1": True}, counts={"leaf": 7}))
+        ]
+        assert (taught(back)[1], photo_sets(back)) == (taught(folder)[1], [])
+
+
+def test_games_with_open_checks_give_no_truth_to_measure_or_pack(tmp_path):
+    write(tmp_path / "saved" / "oak.kunugi", dump_game(played()))
+    assert run("dataset", "add", tmp_path / "saved", "--out", tmp_path / "own").exit_code == 0
+    assert "No photo sets" in run("evaluate", tmp_path / "own").stderr
+    packed = run("dataset", "pack", tmp_path / "own", "--out", tmp_path / "set.zip", "--licence", "CC0-1.0")
+    assert "1, 0 with a truth.json" in packed.stdout
+
+
+def test_a_label_that_nobody_confirmed_after_an_import_is_not_taught(tmp_path):
+    folder, _ = add_game(game(), tmp_path / "own")
+    run("dataset", "export", tmp_path / "own", "--out", tmp_path / "yolo", "--all")
+    for file in (tmp_path / "yolo" / "labels").rglob("*.txt"):
+        write(file, file.read_text() + "3 .9 .9 .1 .1 .9 .9 2 .88 .9 2 .92 .9 2")
+    run("dataset", "import", tmp_path / "yolo", "--out", tmp_path / "own", "--replace")
+    assert [name.rstrip("0123456789") for name in taught(folder)[1]] == ["nest"]
+
+
+def test_restore_does_not_bring_back_a_truth_that_the_players_took_back(tmp_path):
+    folder, _ = add_game(game(), tmp_path)
+    add_game(played(), tmp_path)
+    assert (run("dataset", "restore", tmp_path).exit_code, true_tree(folder)) == (1, None)
 
 
 def test_a_counted_piece_that_no_photo_places_is_not_taught_as_absent(tmp_path):
