@@ -136,9 +136,8 @@ def _read(file: Path, content: _File, data_set: DataSet) -> None:
 
 def _entries(file: Path, images: Sequence[_Image], problems: list[str]) -> Iterator[tuple[int | str, Entry]]:
     """Yield each image's id and its entry, as yet without labels."""
-    split = next(
-        (one for one in (file.stem.split("_")[-1], file.parent.name) if one.casefold() in SPLITS), ""
-    )
+    hints = file.stem.split("_")[-1], file.parent.name
+    split = next((hint for hint in hints if hint.casefold() in SPLITS), "")
     root = file.parent.parent if file.parent.name == "annotations" else file.parent
     folders = (root / "images" / split, root / "images", root / split, root)
     by_name, ids = defaultdict(list), set()
@@ -151,10 +150,9 @@ def _entries(file: Path, images: Sequence[_Image], problems: list[str]) -> Itera
         found = [] if outside else [one / name for one in folders if (one / name).is_file()][:1]
         parts = re.split(r"[/:]|\?d=", unquote(str(name)))
         found = found or _ending_most_like(parts, by_name[parts[-1].casefold()])
+        path = found[0] if found else None
         if outside:
-            inside = (
-                one.relative_to(top).as_posix() for one in found for top in folders if top in one.parents
-            )
+            inside = (path.relative_to(one).as_posix() for one in folders if path and one in path.parents)
             name = PurePosixPath(next(inside, parts[-1]))
         if len(found) > 1:
             choices = " or ".join(one.relative_to(root).as_posix() for one in found)
@@ -168,10 +166,7 @@ def _entries(file: Path, images: Sequence[_Image], problems: list[str]) -> Itera
             size = (image.width, image.height) if image.width and image.height else None
             content = image.kunugi or PhotoLabels(confirmed=True, labels=[])
             # Tools list the photos that nobody has opened too, so only ours can say that one is empty.
-            yield (
-                image.id,
-                Entry(name, next(iter(found), None), file, content, split, size, bool(image.kunugi)),
-            )
+            yield image.id, Entry(name, path, file, content, split, size, labelled=bool(image.kunugi))
 
 
 def _ending_most_like(parts: Sequence[str], paths: list[Path]) -> list[Path]:

@@ -92,9 +92,8 @@ def pack(folder: Path | None, box: Path | None, out: Path, licence: str, credit:
 
 def _copy_trees(folder: Path, draft: Path) -> Counter[str]:
     """Copy all the photos of each tree that is known, and of any other those that can be trained on."""
-    labels = with_possible_supports(
-        {photo: one for photo, one in valid_labels(folder).items() if one.trainable}
-    )
+    trainable = {photo: labels for photo, labels in valid_labels(folder).items() if labels.trainable}
+    labels = with_possible_supports(trainable)
     counts = Counter(labelled_photos=len(labels), left_out=len(photos_in(folder)))
     for tree, photos in groupby(photos_in(folder), lambda photo: photo.parent):
         try:

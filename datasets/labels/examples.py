@@ -31,17 +31,15 @@ def find_examples(folder: Path, confirmed_only: bool = True) -> list[Example]:
 
     Raises `LabelError` for labels that `kunugi dataset check` fails, and `PhotoError` for a damaged photo.
     """
-    simulated = [
-        one for scene in sorted(folder.rglob("scene.json")) for one in simulated_examples(scene.parent)
+    scenes = sorted(folder.rglob("scene.json"))
+    simulated = [example for scene in scenes for example in simulated_examples(scene.parent)]
+    labelled = [
+        example_of(photo, labels, confirmed_only)
+        for photo, labels in valid_labels(folder).items()
+        if labels.trainable or not confirmed_only
     ]
-    photos = {
-        photo: one for photo, one in valid_labels(folder).items() if one.trainable or not confirmed_only
-    }
-    labelled = [example_of(photo, labels, confirmed_only) for photo, labels in photos.items()]
     if idle := sum(bool(one.unplaced) and not one.seen[one.kinds != TRUNK].any() for one in labelled):
-        log.warning(
-            "Warning: the players vouched for no piece in %d of the photos in %s. %s", idle, folder, ADVICE
-        )
+        log.warning("Warning: nobody vouched for a piece in %d of the photos in %s. %s", idle, folder, ADVICE)
     return simulated + labelled
 
 

@@ -41,25 +41,19 @@ def export_labels(
         photo: one for photo, one in valid_labels(folder).items() if one.confirmed or not confirmed_only
     }
     if not photos:
-        raise LabelError(
-            f"{folder} has no confirmed photos. Confirm some in 'kunugi annotate', or pass --all."
-        )
+        raise LabelError(f"{folder} has no confirmed photos. Use 'kunugi annotate', or pass --all.")
     names = {photo: as_jpeg(PurePosixPath(photo.relative_to(folder).as_posix())) for photo in photos}
     validation = held_back((str(name.parent) for name in names.values()), val)
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=out.parent, prefix=".kunugi-") as scratch:
         draft, entries, pose = Path(scratch), [], to == "yolo-pose"
         for photo, content in with_possible_supports(photos).items():
-            split, pixels = (
-                "val" if str(names[photo].parent) in validation else "train",
-                load_photo(photo).pixels,
-            )
-            copy = draft / "images" / split / names[photo]
+            name, pixels = names[photo], load_photo(photo).pixels
+            split = "val" if str(name.parent) in validation else "train"
+            copy = draft / "images" / split / name
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(jpeg_of(pixels))
-            entries.append(
-                Entry(names[photo], copy, photo, content, split, (pixels.shape[1], pixels.shape[0]))
-            )
+            entries.append(Entry(name, copy, photo, content, split, (pixels.shape[1], pixels.shape[0])))
         if to == "coco":
             write_coco(draft, entries)
         elif to == "yolo-model":

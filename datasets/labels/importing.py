@@ -9,8 +9,8 @@ from ...system.files import write_whole
 from ...vision.inputs.images import load_photo
 from ...vision.inputs.jpeg import jpeg_of
 from .backups import back_up
-from .check import OWN_FORMAT, read_data_set, read_sidecars
 from .formats import DataSet, Entry, listed
+from .loading import OWN_FORMAT, read_data_set, read_sidecars
 from .merging import merge
 from .orientation import upright_labels
 from .photo_lookup import PhotoLookup

@@ -33,9 +33,8 @@ def upright_labels(entry: Entry, image: Path, earlier: Sequence[Label], drawn_on
         return 1 - x if orientation in (2, 3, 6, 7) else x, 1 - y if orientation in (3, 4, 7, 8) else y
 
     stored = [_moved(label, turn) for label in labels]
-    if drawn_on == "stored" or any(
-        max(one.box[2] * ratio, one.box[3] / ratio) > 1 + TOLERANCE for one in labels
-    ):
+    fits_upright = all(max(label.box[2] * ratio, label.box[3] / ratio) <= 1 + TOLERANCE for label in labels)
+    if drawn_on == "stored" or not fits_upright:
         return stored
     # Labels that were drawn upright may have been divided by the stored size.
     upright = [_moved(label, lambda x, y: (x * ratio, y / ratio)) for label in labels]

@@ -40,9 +40,8 @@ class PhotoLookup:
         if not entry.image:
             if named.is_file():
                 return named
-            photo = _only(
-                entry, [one for one in namesakes if one.parent.name == entry.name.parent.name] or namesakes
-            )
+            in_its_tree = [one for one in namesakes if one.parent.name == entry.name.parent.name]
+            photo = _only(entry, in_its_tree or namesakes)
             self._warnings.append(f"{entry.name} came without its image, and is taken to be {photo} by name.")
             return photo
         picture = thumbnail(load_photo(entry.image, str(entry.image)))

@@ -15,9 +15,8 @@ from .sidecar import Camera, Label, PhotoLabels, ids_in, label_of, spare_id
 
 def labels_of_view(view: View, reading: Reading, also: Collection[str] = ()) -> PhotoLabels:
     """Label the tree's pieces in one photo, and `also` some that the reading doubts and leaves out."""
-    supports = dict.fromkeys([TRUNK, *also], tuple[str, ...]()) | {
-        one.id: one.on for one in reading.tree.pieces
-    }
+    supports: dict[str, tuple[str, ...]] = dict.fromkeys([TRUNK, *also], ())
+    supports |= {piece.id: piece.on for piece in reading.tree.pieces}
     labels = (label_of(name, mark, supports[name]) for name, mark in view.marks.items() if name in supports)
     frame = hashlib.sha256(repr([one.projection for one in reading.views]).encode()).hexdigest()[:12]
     camera = view.projection and Camera.model_validate({"frame": frame, "projection": view.projection})
@@ -54,10 +53,7 @@ def renamed(labels: PhotoLabels, names: Mapping[str, str]) -> PhotoLabels:
     def swap(ids: Sequence[str]) -> list[str]:
         return [names.get(name, name) for name in ids]
 
-    game = labels.game and labels.game.replace(
-        pieces=swap(labels.game.pieces), supports=swap(labels.game.supports)
-    )
-    new = [
-        label.replace(id=names.get(label.id, label.id), on=tuple(swap(label.on))) for label in labels.labels
-    ]
+    if game := labels.game:
+        game = game.replace(pieces=swap(game.pieces), supports=swap(game.supports))
+    new = [one.replace(id=names.get(one.id, one.id), on=tuple(swap(one.on))) for one in labels.labels]
     return labels.replace(labels=new, game=game)

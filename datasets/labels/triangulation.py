@@ -30,10 +30,8 @@ def triangulate(labels: Mapping[Path, Label], cameras: Mapping[Path, Array]) -> 
         raise NotPlaced("this photo's camera was not found together with others")
     if len(labels.keys() & cameras.keys()) < 2:
         raise NotPlaced("it is checked in this photo only. Correct or accept it in one from another side")
-    if (
-        len(photos := [photo for photo, label in labels.items() if photo in cameras and all(label.points)])
-        < 2
-    ):
+    photos = [photo for photo, label in labels.items() if photo in cameras and all(label.points)]
+    if len(photos) < 2:
         raise NotPlaced("that takes two checked labels with all three points")
     views = np.array([cameras[photo] for photo in photos])
     points = np.array([labels[photo].xy for photo in photos])

@@ -17,9 +17,8 @@ CLEARLY_NEARER = 0.5  # the ends of a shimenawa change supports where that leave
 def photo_sets(folder: Path) -> list[Path]:
     """List the folders at or under `folder` that have a true tree. Raises as `true_tree` does."""
     given = {file.parent for file in visible_files(folder) if file.name == TRUTH and _has_truth(file.parent)}
-    return sorted(
-        given | {one for one in {photo.parent for photo in photos_in(folder)} - given if true_tree(one)}
-    )
+    others = {photo.parent for photo in photos_in(folder)} - given
+    return sorted([*given, *filter(true_tree, others)])
 
 
 def true_tree(folder: Path) -> Tree | None:

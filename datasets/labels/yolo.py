@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ import yaml
 from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
 from ...vision.detection.layout import CLASSES, KEYPOINTS
+from ...vision.inputs.paths import readable
 from .formats import POINTS, SPLITS, DataSet, Entry, parse_label, point_order
 from .sidecar import (
     KINDS,
@@ -82,16 +83,14 @@ def piece_line(label: Label, pose: bool) -> str:
     return " ".join(f"{number:.8f}".rstrip("0").rstrip(".") for number in numbers) + "\n"
 
 
-def write_yolo(
-    out: Path, entries: Sequence[Entry], texts: Sequence[str], config: Mapping[str, object]
-) -> None:
+def write_yolo(out: Path, entries: Sequence[Entry], texts: Sequence[str], config: dict[str, object]) -> None:
     """Write each entry's text, `data.yaml` and `kunugi.json`, for images that lie in `out/images/SPLIT`."""
     exported = _Exported()
     for entry, text in zip(entries, texts, strict=True):
         file = out / "labels" / entry.split / entry.name.with_suffix(".txt")
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, encoding="utf-8")
-        exported.photos[file.relative_to(out).as_posix()] = entry.content
+        exported.photos[readable(file.relative_to(out).as_posix())] = entry.content
     val = "val" if any(entry.split == "val" for entry in entries) else "train"
     config = {**config, "train": "images/train", "val": f"images/{val}"}
     (out / "data.yaml").write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
@@ -119,16 +118,16 @@ def read_yolo(root: Path, config_file: Path | None = None) -> DataSet:
     # It writes an empty file for each photo that nobody has labelled, and so does CVAT in YOLO 1.1.
     marks_empty = not studio and root / CVAT_NAMES not in files
     ours = read_json(root / EXPORTED, _Exported) if root / EXPORTED in files else _Exported()
-    exported = {_split_and_stem(Path(path))[1]: labels for path, labels in ours.photos.items()}
+    exported = {str(_split_and_stem(Path(path))[1]): labels for path, labels in ours.photos.items()}
     # A photo that our export does not list may be one of its unconfirmed ones, renamed.
     unlisted = PhotoLabels(confirmed=all(labels.confirmed for labels in exported.values()), labels=[])
     for image, text in _pairs(root, files, data_set.problems):
         split, stem = _split_and_stem((source := text or image or root).relative_to(root))
         labels = _read_lines(text, config, data_set) if text else []
         name = stem.with_name(image.name if image else f"{stem.name}.jpg")
-        entry = Entry(name, image, source, exported.get(stem, unlisted).replace(labels=labels), split)
-        entry.labelled, entry.exported = bool(labels or (text and marks_empty)), exported.get(stem)
-        data_set.entries.append(entry)
+        known, labelled = exported.get(readable(str(stem))), bool(labels or (text and marks_empty))
+        content = (known or unlisted).replace(labels=labels)
+        data_set.entries.append(Entry(name, image, source, content, split, labelled=labelled, exported=known))
     return data_set
 
 
@@ -216,9 +215,7 @@ def _label(words: list[str], config: Config) -> Label | None:
     kind, names = config.names[int(number)], config.kpt_names.get(int(number), [])
     if config.is_model_layout:
         if len(numbers) != 4 + 3 * KEYPOINTS:
-            raise ValueError(
-                f"{len(words)} numbers, but a line of the model's layout has {5 + 3 * KEYPOINTS}"
-            )
+            raise ValueError(f"{len(words)} numbers, but the model's layout has {5 + 3 * KEYPOINTS}")
         if kind not in KINDS:
             return None
         numbers, names = numbers[: 4 + 3 * len(POINTS)], list(POINTS)

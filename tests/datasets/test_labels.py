@@ -17,13 +17,7 @@ from scripted import PLACES, READER, TREE, photo
 from kunugi.datasets.labels.examples import find_examples, opened, photo_sets, scanned_box, true_tree
 from kunugi.datasets.labels.exporting import export_labels, held_back
 from kunugi.datasets.labels.importing import import_labels
-from kunugi.datasets.labels.sidecar import (
-    KINDS,
-    LabelError,
-    label_file,
-    read_labels,
-    write_labels,
-)
+from kunugi.datasets.labels.sidecar import KINDS, LabelError, label_file, read_labels, write_labels
 from kunugi.datasets.scan.box_format import read_box
 from kunugi.scoring import load_tree
 from kunugi.vision.detection import layout

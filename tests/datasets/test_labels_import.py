@@ -1,7 +1,9 @@
 """Imports, from files laid out as CVAT, Label Studio and Roboflow write them."""
 
 import json
+import os
 import shutil
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,12 +21,7 @@ from kunugi.datasets.labels.backups import restore
 from kunugi.datasets.labels.check import valid_labels
 from kunugi.datasets.labels.exporting import export_labels
 from kunugi.datasets.labels.importing import import_labels
-from kunugi.datasets.labels.sidecar import (
-    KINDS,
-    Label,
-    PhotoLabels,
-    read_labels,
-)
+from kunugi.datasets.labels.sidecar import KINDS, Label, PhotoLabels, read_labels
 
 POINTS = ["centre", "first_end", "second_end"]
 HASH = "0f" * 16
@@ -222,6 +219,14 @@ def test_unconfirmed_labels_come_back_unconfirmed_with_their_game(tmp_path, to):
     for out in (tmp_path / "new", own):
         assert run("dataset", "import", tmp_path / "set", "--out", out, "--replace").exit_code == 0
         assert state(out) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name")
+def test_a_photo_whose_name_is_not_utf_8_makes_the_round_trip(tmp_path):
+    labelled(tmp_path / "own" / os.fsdecode(b"ch\xeane.jpg"))
+    export_labels(tmp_path / "own", tmp_path / "set", "yolo-pose", 0)
+    [back] = import_labels(tmp_path / "set", tmp_path / "new").labels.values()
+    assert back == PhotoLabels(confirmed=True, labels=[TWIG])
 
 
 def test_an_unconfirmed_photo_of_our_export_stays_so_under_another_name(tmp_path):

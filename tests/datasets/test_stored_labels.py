@@ -50,7 +50,7 @@ def test_a_games_reading_that_was_kept_as_its_truth_is_not_measured_taught_or_pa
     assert photo_sets(stored) == [stored / "oak"]
     game, *_ = find_examples(stored)
     assert (game.seen[:, 0].sum(), len(game.unplaced), game.holders.max()) == (1, 5, -1)
-    assert "vouched for no piece in 4 of the photos" in caplog.text
+    assert "nobody vouched for a piece in 4 of the photos" in caplog.text
     assert find_examples(stored, confirmed_only=False)[0].seen[:, 0].all()
     outcome = run("dataset", "pack", stored, "--out", stored / "again.zip", "--licence", "CC0-1.0")
     assert "3, 1 with a truth.json" in outcome.stdout
