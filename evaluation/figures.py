@@ -84,6 +84,11 @@ RATIOS: dict[str, Ratios] = {
         "true_total": (_of("true total"), _of("games")),
         **_score(),
     },
+    # Players are asked what is in doubt, so these are harder than a game's conditions as a whole.
+    "vouched": {
+        "verdicts_right": (_of("verdicts right"), _of("verdicts")),
+        "miscounted": (_of("counted wrong"), _of("counted")),
+    },
     "doubt": _doubt(),
     "with_leftovers": _score("left: ", "left: ") | _doubt("left: "),
     "always_met": _score("met: "),

@@ -7,7 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..datasets.examples import Example
-from ..scoring import Tree
+from ..datasets.labels.sidecar import Vouched
+from ..scoring import Tree, score
+from ..scoring.cards import CARDS
 from ..scoring.doubts import Doubt
 from ..scoring.pieces import KINDS as SCORED_KINDS
 from ..scoring.setup import Game
@@ -114,6 +116,24 @@ def score_tallies(
             counted = game_tallies(truth, tree, doubts, with_leftovers(truth, one))
             tallies.update({f"left: {name}": number for name, number in counted.items()})
     return tallies
+
+
+def vouched_tallies(vouched: Vouched, tree: Tree | None, doubts: Sequence[Doubt] = ()) -> Tallies:
+    """How a reading agrees with the players' own verdicts and counts. With no `tree`, all are wrong."""
+    # Photos do not show the acorns, so Harvester is left out.
+    cards = sorted({name.partition(".")[0] for name in vouched.conditions} & CARDS.keys() - {"harvester"})
+    verdicts = {name: met for name, met in vouched.conditions.items() if name.partition(".")[0] in cards}
+    scores = score(tree, cards, None, vouched.house_rules, doubts).cards if tree and cards else ()
+    read = {condition.id: condition.met for card in scores for condition in card.conditions}
+    found = Counter(piece.kind for piece in tree.pieces) if tree else Counter()
+    return Counter(
+        {
+            "verdicts": len(verdicts),
+            "verdicts right": sum(read.get(name) == met for name, met in verdicts.items()),
+            "counted": sum(vouched.counts.values()),
+            "counted wrong": sum(abs(found[kind] - count) for kind, count in vouched.counts.items()),
+        }
+    )
 
 
 def summed(sets: Iterable[Tallies]) -> Tallies:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..datasets.examples import Example
-from ..datasets.labels.examples import find_examples, photo_sets, true_tree
+from ..datasets.labels.examples import find_examples, is_played, photo_sets, true_tree, vouched_in
 from ..scoring import Tree, TreeError
 from ..scoring.setup import Game
 from ..vision import InputError, NoTreeError, Reader
@@ -24,6 +24,7 @@ from .metrics import (
     geometry_tallies,
     reprojection_tallies,
     score_tallies,
+    vouched_tallies,
 )
 from .pieces import Centres, piece_tallies, true_centres
 
@@ -36,8 +37,8 @@ def find_sets(folder: Path) -> list[Path]:
     sets = photo_sets(folder)
     if not sets:
         raise InputError(
-            f"No photo sets in {folder}. Each needs a folder with its photos, and a truth.json or "
-            "labels with supports that were confirmed in `kunugi annotate`."
+            f"No photo sets in {folder}. Each needs a folder with its photos, and a truth.json, "
+            "labels with supports that were confirmed in `kunugi annotate`, or a game's answered checks."
         )
     for one in sets:
         try:
@@ -70,7 +71,9 @@ class Trial:
 
     @cached_property
     def examples(self) -> Mapping[str, Example]:
-        return {one.path.name: one for one in find_examples(self.folder) if one.path.parent == self.folder}
+        """A game has none: its boxes and points are the model's own, and would flatter it."""
+        examples = [] if is_played(self.folder) else find_examples(self.folder)
+        return {one.path.name: one for one in examples if one.path.parent == self.folder}
 
     @cached_property
     def ground_truth(self) -> GroundTruth | None:
@@ -95,14 +98,16 @@ class Trial:
         for prediction in predictions:
             if example := self.examples.get(prediction.name):
                 tallies.update(detection_tallies(example, prediction))
-        if truth is None:
-            return tallies
-        for prediction in predictions:
-            tallies.update(count_tallies(truth, prediction))
         with suppress(NoTreeError):
             stages = run(predictions)
         reading = stages.reading if stages else None
         tree, doubts = (reading.tree, reading.doubts) if reading else (None, ())
+        if vouched := vouched_in(self.folder):
+            tallies.update(vouched_tallies(vouched, tree, doubts))
+        if truth is None:
+            return tallies
+        for prediction in predictions:
+            tallies.update(count_tallies(truth, prediction))
         if stages:
             tallies["photos used"] = len(stages.scene.predictions)
             tracks = [stages.tracks[piece.id] for piece in stages.reading.tree.pieces]

@@ -11,7 +11,7 @@ from ..examples import Example, holders_of, simulated_examples
 from .check import valid_labels
 from .contribution import opened, scanned_box
 from .sidecar import KINDS, GameChecks, LabelError, PhotoLabels
-from .truth import is_played, photo_sets, supports_by_end, true_tree
+from .truth import is_played, photo_sets, supports_by_end, true_tree, vouched_in
 
 __all__ = [
     "LabelError",
@@ -22,6 +22,7 @@ __all__ = [
     "photo_sets",
     "scanned_box",
     "true_tree",
+    "vouched_in",
 ]
 ADVICE = "Confirm them in 'kunugi annotate', check the games and add them again, or pass --unconfirmed."
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar, cast, get_args
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, model_validator
 
+from ...scoring.setup import parse_game
 from ...system.files import write_whole
 from ...vision.detection.prediction import Array
 from ...vision.inputs.paths import PHOTO_SUFFIXES, is_litter, name_order
@@ -76,6 +77,11 @@ class Vouched(_Model):
     conditions: dict[str, bool] = {}  # their own verdicts, such as {"green.1": True}
     counts: dict[Kind, NonNegativeInt] = {}
     house_rules: list[str] = []  # under which the verdicts hold
+
+    @model_validator(mode="after")
+    def _knows_its_rules(self) -> Self:
+        parse_game(house_rules=self.house_rules)
+        return self
 
 
 class GameChecks(_Model):

@@ -8,17 +8,17 @@ import numpy as np
 
 from ...scoring import Piece, Tree, TreeError, load_tree
 from ...scoring.pieces import SHIMENAWA, TRUNK
-from .sidecar import TRUTH, Label, PhotoLabels, Photos, labels_of_tree, photos_in, visible_files
+from .sidecar import TRUTH, Label, PhotoLabels, Photos, Vouched, labels_of_tree, photos_in, visible_files
 from .triangulation import NotPlaced, shared_cameras, triangulate
 
 CLEARLY_NEARER = 0.5  # the ends of a shimenawa change supports where that leaves this share of the gaps
 
 
 def photo_sets(folder: Path) -> list[Path]:
-    """List the folders at or under `folder` that have a true tree. Raises as `true_tree` does."""
+    """List the folders with a true tree, or with verdicts or counts. Raises as `true_tree` does."""
     given = {file.parent for file in visible_files(folder) if file.name == TRUTH and _has_truth(file.parent)}
     others = {photo.parent for photo in photos_in(folder)} - given
-    return sorted([*given, *filter(true_tree, others)])
+    return sorted([*given, *(one for one in others if true_tree(one) or vouched_in(one))])
 
 
 def true_tree(folder: Path) -> Tree | None:
@@ -51,6 +51,13 @@ def _has_truth(folder: Path) -> bool:
         return False
     games = [labels.game for labels in labels_of_tree(folder).values() if labels.game]
     return not games or any(game.vouched for game in games)
+
+
+def vouched_in(folder: Path) -> Vouched | None:
+    """Return the verdicts and counts of the game in a folder, if its players gave any."""
+    photos = sorted(labels_of_tree(folder).values(), key=lambda labels: labels.touched)  # those may be older
+    vouched = next((labels.game.vouched for labels in photos if labels.game), None)
+    return vouched if vouched and (vouched.conditions or vouched.counts) else None
 
 
 def is_played(folder: Path) -> bool:

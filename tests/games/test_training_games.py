@@ -74,7 +74,7 @@ def test_verdicts_and_counts_are_recorded_and_travel_with_the_labels(tmp_path):
         assert [(one.confirmed, one.game.vouched) for one in valid_labels(back).values()] == 3 * [
             (False, Vouched(conditions={"green.1": True}, counts={"leaf": 7}))
         ]
-        assert (taught(back)[1], photo_sets(back)) == (taught(folder)[1], [])
+        assert (taught(back)[1], true_tree(*photo_sets(back))) == (taught(folder)[1], None)
 
 
 def test_games_with_open_checks_give_no_truth_to_measure_or_pack(tmp_path):
