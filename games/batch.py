@@ -240,7 +240,7 @@ def _whole(found: FolderPhotos, searched: bool = False) -> GameInput:
     notes = [*(f"Left out: {failure}" for failure in found.failures), *found.copies]
     if photos and without_tree:
         notes.append(f"Left out, as no Kunugi was found there: {some(without_tree, 'file')}.")
-    problem = NO_TREE.format(photos=f"the {some(without_tree, 'file')}") if without_tree else None
+    problem = NO_TREE.format(photos="the photos") if without_tree else None
     return GameInput(
         readable(folder.name) or "game",
         folder,

@@ -89,7 +89,7 @@ def _is_touched(game: PlayedGame) -> bool:
     """Whether it holds anything that its inputs would not give again."""
     origin, photos = _origin(game), {photo.digest for photo in game.photos}
     moved = not origin.tree_file and photos != set(origin.photos)
-    return _is_corrected(game) or game.setup != origin.given or moved
+    return _is_corrected(game) or bool(game.setup.differences(origin.given)) or moved
 
 
 def _match(inputs: Sequence[GameInput], others: dict[str, PlayedGame]) -> list[PlayedGame]:
@@ -179,8 +179,10 @@ def _update(game: PlayedGame, one: GameInput, name: str, detector: str) -> None:
         game.origin.problem = game.origin.problem or one.problem
     given = game.origin.given.updated(stated | one.folder.stated)
     game.set_up(game.setup.merged(game.origin.given, given))
+    refused = [key for key in given.differences(game.origin.given) if key in given.differences(game.setup)]
     game.origin.given, game.origin.sources = given, tuple(sorted(one.sources)) or game.origin.sources
-    game.notes = tuple(map(readable, one.notes))
+    notes = (f"The batch's new '{key}' is not used, as the players have set their own." for key in refused)
+    game.notes = (*map(readable, one.notes), *notes)
 
 
 def _update_tree(game: PlayedGame, one: GameInput) -> Stated:

@@ -110,7 +110,7 @@ def _migrate_game(results: Results, folder: Path, record: Json, manifest: Json) 
         game.origin = Origin(
             name=readable(folder.name),
             sources=record.get("sources", ()),
-            photos=tuple(photo["digest"] for photo in listed),
+            photos=tuple(photo["digest"] for photo in listed if photo["shows_a_tree"]),
             given=given,
         )
         results.store.add(game)

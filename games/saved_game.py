@@ -69,7 +69,10 @@ _OF_THE_STEP = ("tree", "doubts", "confirmed", "assumed", "vouched_pieces", "vou
 
 
 def dump_game(game: PlayedGame, beside: TreeFile | None = None) -> bytes:
-    """With the tree file that will lie `beside` it in a folder, it does without the large predictions."""
+    """Among results, `beside` a tree file, it holds only the photos that were used, and no predictions."""
+    if beside:
+        used = {view.photo for view in reading.views} if (reading := game.reading()) else set()
+        game = game.model_copy(update={"photos": [game.photos[photo] for photo in sorted(used)]})
     setup, reading = game.setup, game.reading() or Reading(Tree())
     pictures = tuple(
         _Picture(

@@ -47,16 +47,25 @@ class Setup(BaseModel, frozen=True):
         return parse_game(self.cards or None, self.scored_acorns, self.house_rules, self.left)
 
     def stated(self) -> Stated:
-        return {field: value for field, value in self if value}
+        return {field: value for field, value in self if _trimmed(value)}
 
     def updated(self, stated: Stated) -> "Setup":
         return self.model_copy(update=stated)
 
     def merged(self, base: "Setup", other: "Setup") -> "Setup":
         """Take over what `other` changed from `base`, but keep what this setup changed from it."""
-        return self.updated(
-            {field: value for field, value in other if getattr(self, field) == getattr(base, field)}
-        )
+        own = self.differences(base)
+        return self.updated({field: value for field, value in other if field not in own})
+
+    def differences(self, other: "Setup") -> list[str]:
+        return [field for field, value in self if _trimmed(value) != _trimmed(getattr(other, field))]
+
+
+def _trimmed(value: object) -> object:
+    """Empty seats at the end make no difference."""
+    while isinstance(value, tuple) and value and value[-1] in ("", None):
+        value = value[:-1]
+    return value
 
 
 def parse_stated(**typed: Any) -> Stated:

@@ -173,6 +173,7 @@ def test_cards_that_the_players_picked_win_over_the_options(tmp_path):
     device_on(page_on(tmp_path)[1], "a").set_up(cards={"colossus": False, "sylvan": True})
     batch(tmp_path, OTHER_HAND)
     assert columns(tmp_path, "sylvan", "museum") == {"a": ("0", "")}
+    assert "new 'cards' is not used" in table(tmp_path)["a"]["message"]
 
 
 def test_one_device_moves_a_leaf_and_another_changes_its_kind(tmp_path):

@@ -257,3 +257,28 @@ def test_a_saved_games_pictures_lose_their_metadata_and_no_pixel(tmp_path, progr
     device = opened_in_the_page(device_with(tmp_path, PlayedGame()), json.dumps(file).encode())
     assert not any(b"SECRET" in one.read_bytes() for one in tmp_path.rglob("*.jpg"))
     Image.open(io.BytesIO(device.send("GET", f"/photos/{device.game['photo']}").content)).load()
+
+
+def test_a_folder_of_results_holds_no_photo_that_the_reading_did_not_use(tmp_path):
+    game = played([0, 120])
+    game.photos = [game_photo(load_photo(jpeg(picture(99)), "family.jpg")), *game.photos]
+    write_folder(tmp_path, game)
+    opened = open_game(tmp_path)
+    assert ([photo.name for photo in opened.photos], traces_of_the_family(tmp_path)) == (
+        ["0.jpg", "120.jpg"],
+        [],
+    )
+    assert [view.photo for view in opened.reading().views] == [0, 1]
+
+
+def test_a_game_of_the_second_release_takes_acorns_from_a_later_batch(tmp_path):
+    shutil.copytree(FILES / "batch-format-2", tmp_path, dirs_exist_ok=True)
+    batch(tmp_path, {"cards": ("harvester",), "acorns": (9, 3)})
+    assert columns(tmp_path, "name", "harvester")["page"] == ("Ours", "4")
+
+
+def test_a_roll_without_any_tree_is_an_error_row(tmp_path):
+    (tmp_path / "in").mkdir()
+    picture(99).save(tmp_path / "in" / "family.jpg")
+    [row] = batch(tmp_path)[0].values()
+    assert (row["status"], "No Kunugi was found" in row["message"]) == ("error", True)

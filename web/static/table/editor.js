@@ -1,6 +1,6 @@
 // Step 4: change any piece, or enter a whole tree. The server says which supports a kind may have.
 
-import { button, capital, classes, fill, h, spoken } from "../common/dom.js";
+import { button, capital, classes, fill, h, notify, spoken } from "../common/dom.js";
 import { icon } from "../common/icons.js";
 import { progress } from "./photos.js";
 import { census, noTree } from "./score.js";
@@ -56,6 +56,17 @@ export function editorScreen(table, selected = "trunk") {
     if (made) reveal(made.id);
   }
 
+  async function remove({ id, kind }) {
+    const count = ({ pieces }) => pieces.filter((piece) => piece.kind === kind).length;
+    const [before, answer] = [count(table.game), table.edit({ op: "remove", id })];
+    selected = "trunk";
+    update();
+    const game = await answer;
+    if (game && kind in game.left && count(game) >= before) {
+      notify(`By your leftovers the tree has ${before}, so another ${kind} took its place.`, { action: { label: "Recount", run: () => (location.hash = table.link("leftovers")) } });
+    }
+  }
+
   /** Puts the piece at once if its supports are settled, and otherwise asks for them. */
   function place(piece) {
     if (isComplete(piece)) return put(piece);
@@ -96,7 +107,6 @@ export function editorScreen(table, selected = "trunk") {
       return [h("div", { class: "row" }, h("b", { class: "grow" }, `What is ${spoken(piece.id)} really?`), cancel()),
         kindButtons("Make it a", (kind) => kind !== piece.kind, (kind) => changeKind(piece, kind))];
     }
-    const remove = () => ((selected = "trunk"), table.edit({ op: "remove", id: piece.id }), update());
     return [
       h("div", { class: "row" },
         h("p", { class: "grow", role: "status" }, h("b", {}, capital(spoken(piece.id))),
@@ -107,7 +117,7 @@ export function editorScreen(table, selected = "trunk") {
           !isWood(piece) && button({
             class: "unfold", "data-key": "add", "aria-label": "Add to it", "aria-expanded": adding, onclick: () => ((adding = !adding), update()),
           }, icon("plus")),
-          button({ class: "danger", "data-key": "remove", "aria-label": "Remove", onclick: remove }, icon("bin")),
+          button({ class: "danger", "data-key": "remove", "aria-label": "Remove", onclick: () => remove(piece) }, icon("bin")),
         ]),
       h("div", { class: classes("adding row", !isWood(piece) && !adding && "folded") }, h("span", { class: "soft" }, "Add"),
         kindButtons("Add a", (kind) => canHold({ kind }, piece), (kind) => place({ kind, on: [piece.id] }))),

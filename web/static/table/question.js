@@ -33,8 +33,11 @@ export function questionCard(table) {
   }
 
   /** What the photos gave, so that the player knows what is being checked. */
-  function asRead({ id, topic, read, answers }) {
-    if (topic === "count" && read !== null) return `Kunugi counted ${answers[read].text}. Count on the real tree.`;
+  function asRead({ id, topic, read, answers, pieces }) {
+    const unseen = pieces.filter((piece) => !table.game.photos.some(({ marks }) => marks[piece])).length;
+    if (topic === "count" && read !== null) {
+      return `Kunugi counted ${answers[read].text}${unseen ? `, of which no photo shows ${unseen}` : ""}. Count on the real tree.`;
+    }
     const condition = table.game.result.cards.flatMap((card) => card.conditions).find((one) => id === `condition:${one.id}`);
     return condition && `Kunugi read: ${spoken(condition.why)}.`;
   }

@@ -22,7 +22,7 @@ export function verdict(table) {
   const { result, pieces } = table.game;
   if (result?.total == null) return noCards(table);
   const [low, high] = result.total_range;
-  const note = result.settled ? "Nothing is left to check."
+  const note = result.settled ? (result.questions.length ? "The total is sure, but a count is not." : "Nothing is left to check.")
     : pieces.length ? `Could be ${low} to ${high}, until the checks are made.`
     : `Tick what the tree meets. ${plural(result.unsettled, "condition")} to go.`;
   return h("div", { class: classes("verdict", !result.settled && "unsure") },
