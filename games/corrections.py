@@ -91,7 +91,7 @@ def _with_blanks_crossed(game: PlayedGame, step: Step) -> Step:
 def _answered(step: Step, tree: Tree, doubts: Doubts, edit: Answer) -> Step:
     index = edit.index
     if edit.piece:
-        options = next((doubt.options for doubt in doubts if doubt.id == edit.question), ())
+        options = next((doubt.ranked for doubt in doubts if doubt.id == edit.question), ())
         agreeing = [
             set(option.on) == set(edit.pieces) if edit.pieces else option.present == (edit.text == "Yes")
             for option in options

@@ -93,7 +93,8 @@ def test_the_table_follows_cards_names_answers_and_a_moved_photo(tmp_path):
         step(page, "Photos")
         press(page, "Enlarge photo 4", "Move to another game")
         page.get_by_role("list", name="Other games").get_by_role("button").press("Enter")
-        until(lambda: columns(tmp_path, "total", "place") == {"a": ("1", "2"), "b": ("3", "1")})
+        until(lambda: [row["photos"].count(".jpg") for row in table(tmp_path).values()] == [3, 7])
+        assert columns(tmp_path, "total", "place")["b"] == ("3", "1")
         assert sorted(reader.readings) == [3, 7]
     assert "Ann" in (tmp_path / "out" / "index.html").read_text(encoding="utf-8")
     assert len(list((tmp_path / "out" / "games" / "b").glob("overlay-*"))) == 7

@@ -17,6 +17,7 @@ from kunugi.games.game import PlayedGame, Step
 from kunugi.games.refused import Refused
 from kunugi.games.setup import Setup
 from kunugi.scoring import Piece, TreeError
+from kunugi.scoring.doubts import Doubt, Option
 from kunugi.scoring.pieces import KINDS
 
 SWAPS = {"twig2": "twig3", "twig3": "twig2", "leaf2": "leaf6", "leaf6": "leaf2"}
@@ -203,3 +204,15 @@ def test_any_edits_survive_storage_and_can_be_undone(attempts):
     for before in reversed(earlier):
         history.undo(game)
         assert game.step == before
+
+
+@given(
+    st.permutations(["twig1", "twig3", "trunk"]), st.permutations([0.2, 0.2, 0.25, 0.35]), st.integers(0, 3)
+)
+def test_the_support_that_an_answer_names_is_the_one_that_the_piece_gets(others, chances, chosen):
+    supports = ["twig2", *others]
+    options = tuple(Option(chance, on=(name,)) for chance, name in zip(chances, supports, strict=True))
+    game = PlayedGame(setup=Setup(cards=("green",)))
+    game.advance(Step(change="", tree=TREE, doubts=(Doubt("support", options, "leaf2", "leaf"),)))
+    correct(game, Answer(question="support:leaf2", pieces=[supports[chosen]]))
+    assert Piece("leaf2", "leaf", supports[chosen]) in game.score().tree.pieces
