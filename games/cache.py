@@ -21,8 +21,8 @@ from ..vision.detection.prediction_file import load_prediction
 from ..vision.inputs.copies import Merit, merit, thumbnail
 from ..vision.inputs.paths import load_file
 from ..vision.pipeline import Stages, run
-from ..vision.separation.guesses import counts_in
-from ..vision.separation.scout import Scout
+from ..vision.separation.candidates import counts_in
+from ..vision.separation.verification import Verifier
 from .photo import GamePhoto, bytes_of, game_photo
 
 HASHED_BYTES = 100_000_000  # of a longer file, its length stands for the rest
@@ -54,10 +54,10 @@ def file_digest(path: Path) -> str:
 
 
 @dataclass(frozen=True)
-class PhotoCache(Scout):
+class PhotoCache(Verifier):
     """The files of one `key` are those of one input file, as one model saw it.
 
-    As a `Scout` it leaves each reading in this run's `scratch`, since a group that holds up is mostly a game.
+    As a `Verifier` it leaves each reading in this run's `scratch`, since a verified group is mostly a game.
     """
 
     folder: Path
@@ -71,13 +71,13 @@ class PhotoCache(Scout):
                 photo = game_photo(decoded).with_prediction(prediction)
                 for part, file in photo.paths_in(self.folder, f"{key}-").items():
                     write_whole(file, bytes_of(photo.files[part]) or b"")
-                clues = {
+                summary = {
                     "taken": decoded.taken,
                     "counts": counts_in(prediction),
                     "merit": merit(decoded, path.stat().st_size),
                     "thumbnail": thumbnail(decoded).hex(),
                 }
-                index.append(photo.model_dump() | clues)
+                index.append(photo.model_dump() | summary)
         write_whole(self.folder / f"{key}-index.json", _INDEX.dump_json(_INDEX.validate_python(index)))
 
     def photos(self, key: str) -> list[InputPhoto] | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..vision.inputs.copies import originals
 from ..vision.inputs.paths import FOREIGN_SUFFIXES, MAX_PHOTOS, VIDEO_SUFFIXES, readable
-from ..vision.separation.guesses import Clue
+from ..vision.separation.candidates import PhotoSummary
 from ..vision.separation.split import Map, Splitter
 from .cache import InputPhoto, PhotoCache, digest_of, file_digest
 from .input_folders import InputFolder
@@ -20,14 +20,16 @@ class FolderPhotos:
     folder: InputFolder
     digests: dict[Path, str] = field(default_factory=dict)  # of each photo and video
     keys: dict[str, Path] = field(default_factory=dict)  # the files to detect in, by their keys in the cache
-    clues: list[Clue] = field(default_factory=list)  # of the distinct photos that show a tree, by time
+    summaries: list[PhotoSummary] = field(
+        default_factory=list
+    )  # of the distinct photos that show a tree, by time
     without_tree: list[str] = field(default_factory=list)  # file names, which must not reach the results
     failures: list[str] = field(default_factory=list)  # a sentence on each file that cannot be read
     copies: list[str] = field(default_factory=list)
 
     @property
     def photos(self) -> list[InputPhoto]:
-        return [clue.source for clue in self.clues]
+        return [summary.source for summary in self.summaries]
 
     def list_files(self, detector: Callable[[], str]) -> None:
         """`detector` gives the model's identity. Photos beside a tree file only identify its game."""
@@ -58,13 +60,13 @@ class FolderPhotos:
             (photo, path), original = found[rank], found[best][0]
             photo.source, photo.taken = self.digests[path], photo.taken or self.folder.media[path]
             if photo is original:
-                self.clues.append(Clue(photo, photo.counts, photo.taken, rank))
+                self.summaries.append(PhotoSummary(photo, photo.counts, photo.taken, rank))
             elif path.suffix.lower() not in VIDEO_SUFFIXES:
                 self.copies.append(f"{photo.name} is the same photo as {original.name}, and is used once.")
-        self.clues.sort(key=lambda clue: clue.taken or datetime.max)
+        self.summaries.sort(key=lambda summary: summary.taken or datetime.max)
 
     def split(self, cache: PhotoCache, map: Map) -> list[list[str]]:
         """The digests of each game's photos. Of too many, an even spread is kept."""
-        games = Splitter(self.clues, cache, map).split()
+        games = Splitter(self.summaries, cache, map).split()
         spreads = (game[:: -(-len(game) // MAX_PHOTOS)] for game in games)
-        return [[self.clues[photo].source.digest for photo in game] for game in spreads]
+        return [[self.summaries[photo].source.digest for photo in game] for game in spreads]

@@ -18,7 +18,7 @@ from ..vision.inputs.paths import InputError, readable
 from .cache import digest_of, file_digest
 from .game import Origin, PlayedGame
 from .merging import OPENED_THE_INPUT
-from .opening import EDITED_THE_FILE, TREE_FILE, open_game
+from .opening import EDITED_THE_FILE, TREE_FILE, load_saved_game, open_game
 from .photos import discard
 from .refused import Refused
 from .results import (
@@ -84,41 +84,37 @@ def _migrate(results: Results, manifest: Json) -> None:
 
 def _migrate_game(results: Results, folder: Path, record: Json, manifest: Json) -> None:
     files = [file for file in (folder / TREE_FILE, folder / SAVED_FILE) if file.is_file()]
-    trees = digest_of(list(map(file_digest, files)))
-    changed = record.get("trees", trees) != trees  # since the batch or the page wrote them
-    corrected = changed or record.get("edited") or is_edited(folder / TREE_FILE)
-    game_id = digest_of(folder.name)[:12]
+    trees, game_id = digest_of(list(map(file_digest, files))), digest_of(folder.name)[:12]
+    if record.get("trees", trees) != trees:  # changed since the batch or the page wrote them
+        record |= {"edited": True, "key": digest_of(record.get("key"), trees)}
+    record["edited"] = record.get("edited") or is_edited(folder / TREE_FILE)
     if not results.store.holds(game_id):
-        if not corrected and folder.name not in manifest.get("games", [folder.name]):
+        if not record["edited"] and folder.name not in manifest.get("games", [folder.name]):
             return  # it had left the table
-        key = digest_of(record.get("key"), trees) if changed else record.get("key")
-        page_id = hashlib.sha256(ascii((folder.name, key)).encode()).hexdigest()[:12]
-        given = _setup(
-            record.get("given") or {"cards": [card for card in CARDS if card in record.get("row", {})]}
-        )
-        try:
-            game = _page_copy(results.path, page_id) or _from_files(folder, record, given, bool(corrected))
-        except InputError:  # the files are half typed or damaged, and are left to be mended
-            game = PlayedGame(setup=given)
-        name = "" if game.setup.name == readable(folder.name) else game.setup.name
-        game.id, game.setup = game_id, game.setup.updated({"name": name, "date": given.date})
-        _restore_predictions(game, results.path, manifest)
-        _drop_photos_without_a_tree(game)
-        listed = [
-            photo for photo in manifest.get("photos", ()) if photo["content"] in record.get("sources", ())
-        ]
-        game.origin = Origin(
-            name=readable(folder.name),
-            sources=record.get("sources", ()),
-            photos=tuple(photo["digest"] for photo in listed if photo["shows_a_tree"]),
-            given=given,
-        )
-        results.store.add(game)
-    if results.store.load(game_id).steps:
-        keep_copies(folder, list(filter(is_edited, files[:1])))
+        results.store.add(_converted(folder, record, manifest).model_copy(update={"id": game_id}))
+    with suppress(InputError):  # files that are half typed or damaged stay, to be mended
+        if files:
+            open_game(folder)
+        keep_copies(folder, [file for file in files if file.name == TREE_FILE and is_edited(file)])
         for file in files:
             mark_as_written(file)
     results.note(folder, Written(game=game_id, revision=results.store.load(game_id).revision, failed=True))
+
+
+def _converted(folder: Path, record: Json, manifest: Json) -> PlayedGame:
+    path, cards = folder.parents[1], [card for card in CARDS if card in record.get("row", {})]
+    given = _setup(record.get("given") or {"cards": cards})
+    page_id = hashlib.sha256(ascii((folder.name, record.get("key"))).encode()).hexdigest()[:12]
+    game = _page_copy(path, page_id) or _from_files(folder, record, given)
+    name = "" if game.setup.name == readable(folder.name) else game.setup.name
+    game.setup = game.setup.updated({"name": name, "date": given.date})
+    _restore_predictions(game, path, manifest)
+    _drop_photos_without_a_tree(game)
+    sources = record.get("sources", ())
+    photos = [one for one in manifest.get("photos", ()) if one["content"] in sources and one["shows_a_tree"]]
+    digests = tuple(photo["digest"] for photo in photos)
+    game.origin = Origin(name=readable(folder.name), sources=sources, photos=digests, given=given)
+    return game
 
 
 def _setup(settings: Json) -> Setup:
@@ -134,14 +130,17 @@ def _page_copy(path: Path, game_id: str) -> PlayedGame | None:
     return None
 
 
-def _from_files(folder: Path, record: Json, given: Setup, corrected: bool) -> PlayedGame:
-    game = open_game(folder) if (folder / TREE_FILE).is_file() else PlayedGame()
+def _from_files(folder: Path, record: Json, given: Setup) -> PlayedGame:
+    game = PlayedGame()
+    with suppress(InputError, FileNotFoundError):  # the saved game stands in for a faulty tree file
+        game = load_saved_game(folder / SAVED_FILE)[0] if (folder / SAVED_FILE).is_file() else game
+        game = open_game(folder)
     result = _json(folder / "result.json")  # the first release saved no game
     rules = {key: result[key] for key in ("acorns", "house_rules") if result.get(key)}
     game.setup = _setup(given.model_dump() | record.get("chosen", {}) | rules | game.setup.stated())
     if game.steps and is_edited(folder / TREE_FILE):
         game.step.change = EDITED_THE_FILE
-    elif game.steps and not corrected:
+    elif game.steps and not record["edited"]:
         game.step.change, game.step.by_hand = (
             ("read the photos", False) if game.photos or not record.get("given") else (OPENED_THE_INPUT, True)
         )

@@ -133,7 +133,7 @@ def test_a_batch_of_saved_games_keeps_their_cards_acorns_and_dates(tmp_path, nam
 
 
 def test_a_game_that_was_named_in_the_page_takes_the_photos_that_are_added_to_the_roll(tmp_path, monkeypatch):
-    monkeypatch.setattr("kunugi.games.grouping.Splitter.split", lambda self: [range(len(self._clues))])
+    monkeypatch.setattr("kunugi.games.grouping.Splitter.split", lambda self: [range(len(self._summaries))])
     monkeypatch.setattr("kunugi.games.cache.PhotoCache.assemble", CountingReader.assemble)
     photograph_games(tmp_path, **{"": range(5)})
     batch(tmp_path)
@@ -282,3 +282,11 @@ def test_a_roll_without_any_tree_is_an_error_row(tmp_path):
     picture(99).save(tmp_path / "in" / "family.jpg")
     [row] = batch(tmp_path)[0].values()
     assert (row["status"], "No Kunugi was found" in row["message"]) == ("error", True)
+
+
+def test_a_half_typed_tree_file_of_the_second_release_is_left_and_its_games_answers_stay(tmp_path):
+    shutil.copytree(FILES / "batch-format-2", tmp_path, dirs_exist_ok=True)
+    (tree_file := tmp_path / "out/games/page/tree.json").write_text("{half typed")
+    (results := open_results(tmp_path / "out")).catch_up()
+    assert ("Not valid JSON" in results.problem, tree_file.read_text()) == (True, "{half typed")
+    assert device_on(Service(results.store.root), "Ours").verdicts == {"green.2": True}

@@ -5,7 +5,7 @@ import { icon, iconPath } from "../common/icons.js";
 import { transport } from "../common/transport.js";
 import { openSavedGame } from "./home.js";
 import { dismiss, retry } from "./outbox.js";
-import { shotGrid, strayPhotos } from "./shots.js";
+import { photoGrid, strayPhotos } from "./photo-tiles.js";
 import { webcam } from "./webcam.js";
 
 /** The tree from above, with a sector for each side. The last photo's side is at the bottom, as the player stands. */
@@ -63,7 +63,7 @@ export function photosScreen(table) {
   const treeFile = picker("tree-file", { accept: ".json,application/json" });
   const onPhone = matchMedia("(pointer: coarse)").matches;
   const live = (transport.camera ?? webcam)(table, () => update());
-  const [shots, strays] = [shotGrid(table), strayPhotos(table)];
+  const [shots, strays] = [photoGrid(table), strayPhotos(table)];
   const [coverage, notes, actions] = [h("section", { class: "panel row coverage" }), h("div", { class: "stack" }), h("div", { class: "actions wrap" })];
 
   const pad = h("a", { class: "button whole", href: table.link("score") }, icon("score"), "No photos? Use the score pad");

@@ -1,4 +1,4 @@
-"""Quick guesses at which photos show one tree, from their order, their times and their counts of pieces."""
+"""Propose groups of photos that may show one tree, from their order, times and counts of pieces."""
 
 import math
 from collections.abc import Collection, Iterator, Sequence
@@ -23,10 +23,10 @@ Group = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Clue:
+class PhotoSummary:
     """What is known of a photo without loading it."""
 
-    source: Any  # from which a `Scout` loads its prediction
+    source: Any  # from which a `Verifier` loads its prediction
     counts: Sequence[float]
     taken: datetime | None = None
     name_rank: int = 0  # its place in the order of the names, which keeps each phone's photos together
@@ -37,19 +37,19 @@ def counts_in(prediction: Prediction) -> list[float]:
     return [math.sqrt(prediction.strength(label) + 0.5) for label in range(len(CLASSES))]
 
 
-def seconds_between(one: Clue, other: Clue) -> float | None:
+def seconds_between(one: PhotoSummary, other: PhotoSummary) -> float | None:
     """None where it is unknown, as it is between two photos of which only the day is known."""
     return (abs((one.taken - other.taken).total_seconds()) or None) if one.taken and other.taken else None
 
 
-def counts_of(clues: Sequence[Clue], photos: Collection[int]) -> Array:
-    return np.array([clues[photo].counts for photo in photos])
+def counts_of(summaries: Sequence[PhotoSummary], photos: Collection[int]) -> Array:
+    return np.array([summaries[photo].counts for photo in photos])
 
 
-def runs(clues: Sequence[Clue], photos: Sequence[int], longest: int) -> list[Group]:
+def runs(summaries: Sequence[PhotoSummary], photos: Sequence[int], longest: int) -> list[Group]:
     """Cut photos into the runs that cost least, by dynamic programming (optimal partitioning)."""
-    counts = counts_of(clues, photos)
-    pauses = (seconds_between(clues[one], clues[other]) for one, other in pairwise(photos))
+    counts = counts_of(summaries, photos)
+    pauses = (seconds_between(summaries[one], summaries[other]) for one, other in pairwise(photos))
     gains = [
         0.0,
         *(PAUSE_GAIN * max(-0.6, math.log((pause or USUAL_PAUSE) / USUAL_PAUSE)) for pause in pauses),
@@ -72,10 +72,10 @@ def runs(clues: Sequence[Clue], photos: Sequence[int], longest: int) -> list[Gro
 
 
 def look_alikes(
-    clues: Sequence[Clue], photos: Sequence[int], size: int, tried: Collection[Group]
+    summaries: Sequence[PhotoSummary], photos: Sequence[int], size: int, tried: Collection[Group]
 ) -> Iterator[Group]:
     """Untried groups with like counts, the most alike first, that share no photo. For photos in no order."""
-    counts = counts_of(clues, photos)
+    counts = counts_of(summaries, photos)
     spreads = {}
     for place, photo in enumerate(photos):
         near = np.arange(max(0, place - NEARBY), min(len(photos), place + NEARBY + 1))

@@ -57,7 +57,7 @@ function pictures(table) {
 }
 
 /** A removed photo keeps its place, so that nothing slides under the finger and it is easy to put back. */
-export function shotGrid(table) {
+export function photoGrid(table) {
   const element = h("ul", { class: "shots", "aria-label": "Photos" });
   const picture = pictures(table);
 

@@ -1,4 +1,4 @@
-"""The two slow tests: whether some photos show one tree, and whether another photo shows it too."""
+"""Geometric verification: whether some photos show one tree, and whether another photo shows it too."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ LANDMARKS = 40  # the strongest tracks; the fainter ones double the time, and ad
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class VerifiedTree:
     """A tree on which some photos agree. Photos go by their positions among those that were tried."""
 
     sure: frozenset[int]
@@ -45,7 +45,7 @@ def _covisible(scene: Reconstruction) -> Array:
     return np.isin(range(len(scene.cameras)), list(max(groups, key=len)))
 
 
-def sighting_in(stages: Stages, predictions: Sequence[Prediction]) -> Sighting | None:
+def verified_tree_in(stages: Stages, predictions: Sequence[Prediction]) -> VerifiedTree | None:
     scene = stages.scene
     used = [predictions.index(prediction) for prediction in scene.predictions]
     fitting = scene.fits >= SURE_FIT * np.quantile(scene.fits, USUAL_QUANTILE)
@@ -54,10 +54,10 @@ def sighting_in(stages: Stages, predictions: Sequence[Prediction]) -> Sighting |
         return None
     landmarks = sorted(scene.tracks, key=lambda track: -track.evidence)[:LANDMARKS]
     focal, fit = float(np.median(scene.cameras.focals)), float(np.median(scene.fits))
-    return Sighting(frozenset(sure), frozenset(used), landmarks, focal, fit)
+    return VerifiedTree(frozenset(sure), frozenset(used), landmarks, focal, fit)
 
 
-class Scout:
+class Verifier:
     """Runs the tests on predictions in memory. A subclass can keep them elsewhere."""
 
     def load(self, source: Any) -> Prediction:
@@ -66,14 +66,14 @@ class Scout:
     def read(self, sources: Sequence[Any], predictions: Sequence[Prediction]) -> Stages:
         return run(predictions)
 
-    def sight(self, sources: Sequence[Any]) -> Sighting | None:
+    def verify(self, sources: Sequence[Any]) -> VerifiedTree | None:
         predictions = list(map(self.load, sources))
         try:
-            return sighting_in(self.read(sources, predictions), predictions)
+            return verified_tree_in(self.read(sources, predictions), predictions)
         except NoTreeError:
             return None
 
-    def recognises(self, pair: tuple[Sighting, Sequence[Any]]) -> bool:
+    def recognises(self, pair: tuple[VerifiedTree, Sequence[Any]]) -> bool:
         """Whether a photo shows the tree. Of another tree's photos one may seem to, so two have to."""
         tree, sources = pair
         middle, *others = dict.fromkeys((len(sources) // 2, 0, len(sources) - 1))
@@ -81,7 +81,7 @@ class Scout:
             not others or any(self.locates(tree, sources[other]) for other in others)
         )
 
-    def locates(self, tree: Sighting, source: Any) -> bool:
+    def locates(self, tree: VerifiedTree, source: Any) -> bool:
         """Whether some camera sees the tree's landmarks where the photo has its detections (PnP)."""
         prediction = self.load(source)
         found = PnP(tree.landmarks, prediction).best(prediction.focal or tree.focal)
