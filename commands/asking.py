@@ -1,5 +1,6 @@
 """The leftovers and a score's questions, asked at a terminal."""
 
+import sys
 from typing import Any
 
 import typer
@@ -17,8 +18,12 @@ LEFTOVERS = "How many pieces are not on the tree? Give any kinds, such as lanter
 
 
 def ask_players(game: PlayedGame) -> None:
-    """Ask for the leftovers, and then each question. An answer may settle other questions, or raise one."""
-    if game.step.doubts and not (game.leftovers_asked or game.setup.left) and not _ask_leftovers(game):
+    """Ask for the leftovers, and then each question. An answer may settle other questions, or raise one.
+
+    Piped answers are for the result's questions alone, since a script has `--left`.
+    """
+    lacks_leftovers = game.step.doubts and not (game.leftovers_asked or game.setup.left)
+    if lacks_leftovers and sys.stdin and sys.stdin.isatty() and not _ask_leftovers(game):
         return
     passed: set[str] = set()
     if game.result()["questions"]:

@@ -1,8 +1,8 @@
 """`kunugi serve`, and how either page is started."""
 
 import io
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -82,19 +82,15 @@ def _store_once(games: Path, path: Path) -> str:
     return game.id
 
 
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    """One page for a folder is enough. The system frees the lock of one that is killed."""
-    from filelock import FileLock, Timeout
+def _alone_in(folder: Path) -> AbstractContextManager[object]:
+    """Lock a folder against a second server."""
+    from ..system.files import exclusive
+    from ..vision import InputError
 
+    busy = f"Another Kunugi is already serving the games in {folder}. Use its page, or stop it first."
     with reporting_bad_input():
         folder.mkdir(parents=True, exist_ok=True)
-        try:
-            held = FileLock(folder / ".lock", timeout=0).acquire()
-        except Timeout:
-            fail(f"Another Kunugi is already serving the games in {folder}. Use its page, or stop it first.")
-    with held:
-        yield
+        return exclusive(folder / ".lock", InputError(busy))
 
 
 def open_server(

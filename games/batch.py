@@ -2,18 +2,19 @@
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import takewhile
 from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 from .. import __version__
 from ..reports.table import Row
 from ..scoring.pieces import some
 from ..system.cpu import cores
-from ..system.files import locked
+from ..system.files import exclusive
 from ..system.workers import Workers
 from ..vision import InputError, Reader
 from ..vision.advice import NO_TREE
@@ -31,7 +32,6 @@ from .rereading import read_game
 from .results import CSV_FILE, GAMES, INDEX_FILE, Manifest, Results, problem_of
 from .setup import Stated
 
-SCRATCH = ".scratch"  # in the results, while the batch runs
 MOST_STRAYS = 12  # on each side of a game
 DIED = "The process that {} died, perhaps for lack of memory. Run the batch again."
 EMPTY = "No photos or video in this folder. Add them, or a tree file named tree.json."
@@ -53,14 +53,15 @@ def score_games(
     if not source.exists():
         raise InputError(f"There is no folder or zip {source}. Check the path.")
     _check_free(out, source)
-    ours, workers = (out.resolve(), (out / GAMES).resolve()), workers or cores()
-    with _alone_in(out) as scratch, Workers(workers) as team:
+    workers = workers or cores()
+    with _alone_in(out), _scratch_for(out) as scratch, Workers(workers) as pool:
+        ours = out.resolve(), (out / GAMES).resolve(), scratch
         top = unpacked(source.resolve(), scratch, ours)
-        folders, title = input_folders(top, options, ours)
+        folders, title = input_folders(top, ours)
         if not folders:
             raise InputError(f"{source} holds no photos or videos, and no sub-folders with games.")
         tools = _Tools(reader, model, max(1, cores() // workers), PhotoCache(out / CACHE, scratch))
-        run = _Run(open_results(out), team, tools, progress)
+        run = _Run(open_results(out), pool, tools, options, progress)
         return run.finish(list(map(FolderPhotos, folders)), title or readable(top.name))
 
 
@@ -81,19 +82,22 @@ def _check_free(out: Path, source: Path) -> None:
             )
 
 
-@contextmanager
-def _alone_in(out: Path) -> Iterator[Path]:
-    """Keeps a second batch out, and gives a scratch folder."""
+def _alone_in(out: Path) -> AbstractContextManager[object]:
+    """Lock the results against a second batch. Raises `InputError`."""
     out.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(locked(out / ".batch.lock", wait=False))
-        except TimeoutError:
-            raise InputError(f"Another batch is writing to {out}. Wait until it ends.") from None
-        shutil.rmtree(out / SCRATCH, ignore_errors=True)
-        (out / SCRATCH).mkdir()
-        stack.callback(shutil.rmtree, out / SCRATCH, ignore_errors=True)
-        yield out / SCRATCH
+    return exclusive(
+        out / ".batch.lock", InputError(f"Another batch is writing to {out}. Wait until it ends.")
+    )
+
+
+@contextmanager
+def _scratch_for(out: Path) -> Iterator[Path]:
+    """A temporary folder outside the results. Any that a killed batch into `out` has left is removed."""
+    prefix = f"kunugi-{digest_of(str(out.resolve()))}-"
+    for stale in Path(gettempdir()).glob(f"{prefix}*"):
+        shutil.rmtree(stale, ignore_errors=True)
+    with TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True) as scratch:
+        yield Path(scratch).resolve()
 
 
 @dataclass(frozen=True)
@@ -112,8 +116,11 @@ def _reader(tools: _Tools) -> Reader:
 
 
 class _Run:
-    def __init__(self, results: Results, team: Workers, tools: _Tools, progress: Progress) -> None:
-        self._results, self._team, self._tools, self._progress = results, team, tools, progress
+    def __init__(
+        self, results: Results, pool: Workers, tools: _Tools, options: Stated, progress: Progress
+    ) -> None:
+        self._results, self._pool, self._tools = results, pool, tools
+        self._options, self._progress = options, progress
         self._known_splits, self._manifest = results.manifest().splits, Manifest()
         self._detector = cache(lambda: digest_of(__version__, tools.make_reader(tools.model, 1).load()))
         self._named: list[str] = []  # what is left out, with the names that the results do without
@@ -188,7 +195,8 @@ class _Run:
         """Returns the games' ids, and the positions of the folders that show several trees."""
         results, inputs = self._results, [one for group in groups for one in group]
         self._note_strays(folders, inputs)
-        ids = merge(results.store, inputs, self._detector() if any(one.photos for one in inputs) else "")
+        detector = self._detector() if any(one.photos for one in inputs) else ""
+        ids = merge(results.store, inputs, self._options, detector)
         searched = {game_id for game_id, one in zip(ids, inputs, strict=True) if one.searched}
         due = [game for game in results.store.games() if game.unread or not results.is_current(game)]
         jobs, mixed = [(game.id, game.id in searched) for game in due], set()
@@ -225,7 +233,7 @@ class _Run:
     ) -> Iterator[tuple[Any, Any]]:
         if jobs:
             self._progress(step, 0, len(jobs))
-        for done, outcome in enumerate(self._team.run(work, jobs), 1):
+        for done, outcome in enumerate(self._pool.run(work, jobs), 1):
             self._progress(step, done, len(jobs))
             yield outcome
 

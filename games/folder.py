@@ -14,6 +14,7 @@ from ..vision.inputs.paths import OVERLAY_NAME, InputError
 from .game import PlayedGame
 from .opening import TREE_FILE, load_saved_game, load_tree_file
 from .photo import SMALL_SIDE
+from .privacy import without_private_names
 from .saved_game import SAVED_SUFFIX, dump_game
 from .tree_file import tree_file_of
 
@@ -28,6 +29,7 @@ def write_folder(folder: Path, game: PlayedGame, inputs: Sequence[Path] = ()) ->
     No tree file that somebody has edited is replaced, and none of the `inputs` but a saved game.
     """
     given = {path.resolve() for path in inputs if path.suffix.lower() != SAVED_SUFFIX}
+    game = without_private_names(game)
     folder.mkdir(parents=True, exist_ok=True)
     path, tree_file = _tree_file_for(game, folder), tree_file_of(game, settings=False)
     saved, is_source = path.with_suffix(SAVED_SUFFIX), _is_source(game, path)

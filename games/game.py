@@ -109,6 +109,7 @@ class Origin(BaseModel):
     tree_file: str = ""  # the digest of its tree file or saved game
     detector: str = ""
     given: Setup = Setup()  # by the options and the game files
+    keys_in_files: tuple[str, ...] = ()  # those of `given` that a file states
     problem: str | None = None
 
 

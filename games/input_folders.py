@@ -35,7 +35,7 @@ SIDECAR_ENDING, SIDECAR_STEM_LENGTH = ".supplemental-metadata", 46  # Google Tak
 @dataclass
 class InputFolder:
     name: str
-    defaults: Stated  # by the options, and the game files above it
+    defaults: Stated  # by the game files above it
     media: dict[Path, datetime | None] = field(default_factory=dict)  # with the time in a sidecar or a name
     stated: Stated = field(default_factory=dict)  # by its own game file
     tree_file: Path | None = None  # or a saved game
@@ -56,9 +56,9 @@ def unpacked(source: Path, scratch: Path, ours: Collection[Path]) -> Path:
     return folder
 
 
-def input_folders(top: Path, defaults: Stated, ours: Collection[Path]) -> tuple[list[InputFolder], str]:
+def input_folders(top: Path, ours: Collection[Path]) -> tuple[list[InputFolder], str]:
     """The folders, and the batch's title if a game file gives one. `ours` are folders to pass over."""
-    exported = False
+    exported, defaults = False, Stated()
     while True:  # through the folders that only wrap another
         files, folders = files_in(top), _folders_in(top, ours)
         defaults = defaults | stated_among(files)

@@ -13,7 +13,8 @@ from .input_folders import InputFolder
 from .opening import open_game
 from .photo import GamePhoto
 from .photos import add_photos, set_aside
-from .setup import Stated
+from .privacy import without_private_photos
+from .setup import Setup, Stated
 from .store import Store
 
 OPENED_THE_INPUT = "opened the batch's tree file"
@@ -34,36 +35,37 @@ class GameInput:
     problem: str | None = None  # which matters unless the game has a tree already
 
 
-def merge(store: Store, inputs: Sequence[GameInput], detector: str) -> list[str]:
+def merge(store: Store, inputs: Sequence[GameInput], options: Stated, detector: str) -> list[str]:
     """Bring each input's game up to date, or add it. Returns their ids. Earlier batches' games stay."""
     others = {game.id: game for game in store.games() if game.origin}
     games = _match(inputs, others)
     seen = {source for one in inputs for source in one.sources}
-    for game in list(others.values()):
+    for game in others.values():
         sources = set(_origin(game).sources)
         # It failed and is gone from the inputs, or its photos now belong to other games.
         if not _is_touched(game) and (not game.steps or (sources and sources <= seen)):
-            store.delete(others.pop(game.id).id)
-    names = _names(inputs, games, store, list(others.values()))
+            store.delete(game.id, game.revision)
+    names = _names(inputs, games, store, [game for game in others.values() if store.holds(game.id)])
     for one, game, name in zip(inputs, games, names, strict=True):
         if store.holds(game.id):
             with store.changing(game.id) as [stored]:
-                _update(stored, one, name, detector)
+                _update(stored, one, name, options, detector)
         else:
-            _update(game, one, name, detector)
+            _update(game, one, name, options, detector)
             store.add(game)
     return [game.id for game in games]
 
 
 def take_over(game: PlayedGame, other: PlayedGame, change: str) -> None:
     """Make another game's tree and verdicts the next step of this one, which gains its photos."""
+    other = without_private_photos(other)
     add_photos(game, other.photos)
     own = {photo.digest: photo.id for photo in game.photos}
     ids = {photo.id: own[photo.digest] for photo in other.photos}
     step = other.step.model_copy(update={"change": change, "by_hand": True})
     if step.reading:
         stored = other.stored_reading(step.reading)
-        stored.photos = tuple(ids[photo] for photo in stored.photos)
+        stored.photos = tuple(ids.get(photo, photo) for photo in stored.photos)
         step.reading = game.latest_reading = game.add_reading(stored)
     if step.tree:
         game.photos_read, game.problem = game.photo_ids, None
@@ -164,25 +166,39 @@ def _names(
     return [names.get(place) or take("", one.name) for place, one in enumerate(inputs)]
 
 
-def _update(game: PlayedGame, one: GameInput, name: str, detector: str) -> None:
+def _update(game: PlayedGame, one: GameInput, name: str, options: Stated, detector: str) -> None:
     """Only what has changed in the inputs since the last batch changes in the game."""
     game.origin = _origin(game).model_copy(update={"name": name, "problem": one.folder.problem})
-    first = min((photo.taken for photo in one.photos if photo.taken), default=None)
-    stated: Stated = ({"date": first} if first else {}) | one.folder.defaults
+    in_tree_file: Stated = {}
     try:
-        stated |= _update_tree(game, one)
+        in_tree_file = _update_tree(game, one)
     except (InputError, OSError) as error:
         game.origin.problem = readable(str(error))
     if one.photos:
         _update_photos(game, one, detector)
     elif not game.steps:
         game.origin.problem = game.origin.problem or one.problem
-    given = game.origin.given.updated(stated | one.folder.stated)
-    game.set_up(game.setup.merged(game.origin.given, given))
-    refused = [key for key in given.differences(game.origin.given) if key in given.differences(game.setup)]
-    game.origin.given, game.origin.sources = given, tuple(sorted(one.sources)) or game.origin.sources
-    notes = (f"The batch's new '{key}' is not used, as the players have set their own." for key in refused)
+    first = min((photo.taken for photo in one.photos if photo.taken), default=None)
+    in_files = one.folder.defaults | in_tree_file | one.folder.stated
+    unused = _update_setup(game, ({"date": first} if first else {}) | options, in_files)
+    game.origin.sources = tuple(sorted(one.sources)) or game.origin.sources
+    notes = (f"The batch's new '{key}' is not used, as the players have set their own." for key in unused)
     game.notes = (*map(readable, one.notes), *notes)
+
+
+def _update_setup(game: PlayedGame, options: Stated, in_files: Stated) -> list[str]:
+    """Apply the batch's settings. Returns the new ones that give way to the players' own.
+
+    An option that is left out keeps its last value. A key that is taken out of a file goes, except the cards.
+    """
+    origin, blank = _origin(game), dict(Setup())
+    if origin.problem:  # a file that cannot be read may still have its keys
+        in_files = {key: getattr(origin.given, key) for key in origin.keys_in_files} | in_files
+    removed = {key: blank[key] for key in origin.keys_in_files if key != "cards"}
+    before, given = origin.given, origin.given.updated(removed | options | in_files)
+    game.set_up(game.setup.merged(before, given))
+    origin.given, origin.keys_in_files = given, tuple(in_files)
+    return [key for key in given.differences(before) if key in given.differences(game.setup)]
 
 
 def _update_tree(game: PlayedGame, one: GameInput) -> Stated:

@@ -13,13 +13,13 @@ from typing import Any
 
 from ..scoring.cards import CARDS
 from ..system.files import is_edited, locked, mark_as_written, receipt, write_whole
-from ..vision.advice import shows_a_tree
 from ..vision.inputs.paths import InputError, readable
 from .cache import digest_of, file_digest
+from .folder import write_folder
 from .game import Origin, PlayedGame
 from .merging import OPENED_THE_INPUT
 from .opening import EDITED_THE_FILE, TREE_FILE, load_saved_game, open_game
-from .photos import discard
+from .privacy import photos_without_a_tree, without_private_photos
 from .refused import Refused
 from .results import (
     CSV_FILE,
@@ -36,7 +36,7 @@ from .saved_game import dump_game
 from .setup import Setup
 from .store import Store
 
-RECORD_FILE, PAGE, CACHE = ".done.json", ".page", ".photos"
+RECORD_FILE, PAGE, CACHE, SCRATCH = ".done.json", ".page", ".photos", ".scratch"
 OLDEST_HEADER = b"\xef\xbb\xbfset,status,total,rank,message,unsure,lowest,highest,source,"
 
 Json = dict[str, Any]
@@ -72,12 +72,15 @@ def _migrate(results: Results, manifest: Json) -> None:
         for done in (file.with_name(".picture"), file):
             done.unlink(missing_ok=True)
     _save_unwritten_changes(results)
+    in_table = set(map(results.folder, results.store.games()))
+    for folder in {file.parent for file in path.glob(f"{GAMES}/**/{SAVED_FILE}")} - in_table:
+        _remove_private_photos(folder)
     for table in (path / CSV_FILE, path / INDEX_FILE):
         if digest := manifest.get("tables", {}).get(table.name):
             write_whole(receipt(table), digest)
         elif table.is_file():
             mark_as_written(table)
-    for folder in (PAGE, CACHE):
+    for folder in (PAGE, CACHE, SCRATCH):
         shutil.rmtree(path / folder, ignore_errors=True)
     results.save(Manifest(title=readable(manifest.get("title", ""))))
 
@@ -109,7 +112,7 @@ def _converted(folder: Path, record: Json, manifest: Json) -> PlayedGame:
     name = "" if game.setup.name == readable(folder.name) else game.setup.name
     game.setup = game.setup.updated({"name": name, "date": given.date})
     _restore_predictions(game, path, manifest)
-    _drop_photos_without_a_tree(game)
+    game = without_private_photos(game)
     sources = record.get("sources", ())
     photos = [one for one in manifest.get("photos", ()) if one["content"] in sources and one["shows_a_tree"]]
     digests = tuple(photo["digest"] for photo in photos)
@@ -157,17 +160,11 @@ def _restore_predictions(game: PlayedGame, path: Path, manifest: Json) -> None:
     ]
 
 
-def _drop_photos_without_a_tree(game: PlayedGame) -> None:
-    """Their names go too, from the readings' warnings."""
-    readings = {name: game.stored_reading(name) for name in game.readings}
-    used = {one.photos[view.photo] for one in readings.values() for view in one.views}
-    for photo in (*game.photos, *game.aside):
-        if photo.id not in used and (prediction := photo.prediction()) and not shows_a_tree(prediction):
-            discard(game, photo.id)
-            game.photos_read = tuple(other for other in game.photos_read if other != photo.id)
-            for reading in readings.values():
-                reading.warnings = tuple(text for text in reading.warnings if photo.name not in text)
-    game.readings = {name: reading.model_dump_json().encode() for name, reading in readings.items()}
+def _remove_private_photos(folder: Path) -> None:
+    """Rewrite a game's folder that is in no table, if it holds a photo without a tree."""
+    with suppress(InputError, Refused):
+        if photos_without_a_tree(game := open_game(folder)):
+            write_folder(folder, game, [folder])
 
 
 def _save_unwritten_changes(results: Results) -> None:
@@ -178,5 +175,4 @@ def _save_unwritten_changes(results: Results) -> None:
         folder.rename(page / GAMES / digest_of(folder.name)[:12])
     for game in Store(page / GAMES).games() if page.is_dir() else ():
         if game.revision > written.get(game.id, 0) and (game.revision, game.received) not in kept:
-            _drop_photos_without_a_tree(game)
-            write_whole(results.path / f"earlier-{game.id}.kunugi", dump_game(game))
+            write_whole(results.path / f"earlier-{game.id}.kunugi", dump_game(without_private_photos(game)))

@@ -82,6 +82,13 @@ class GamePhoto(BaseModel):
             return load_prediction(bytes_of(self.files.get("prediction")) or b"")
         return None
 
+    def shows_a_tree(self) -> bool | None:
+        """None without a prediction."""
+        from ..vision.advice import shows_a_tree
+
+        prediction = self.prediction()
+        return shows_a_tree(prediction) if prediction else None
+
     def with_prediction(self, prediction: "Prediction") -> "GamePhoto":
         from ..vision.advice import LEAST_SHARPNESS
         from ..vision.detection.prediction_file import dump_prediction

@@ -9,3 +9,7 @@ class Refused(Exception):
     def __init__(self, message: str, status: int = 422) -> None:
         super().__init__(message)
         self.status = status
+
+
+def disk_problem(error: OSError) -> Refused:
+    return Refused(f"A file could not be read or saved: {error.strerror} ({error.filename}).", 507)

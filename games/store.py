@@ -75,10 +75,10 @@ class Store:
                     game.revision += 1
                     self._save(game)
 
-    def delete(self, game_id: str) -> None:
-        """The game is gone at once, even if one of its files is still open somewhere."""
+    def delete(self, game_id: str, revision: int | None = None) -> None:
+        """Remove a game at once, even if one of its files is open, unless it has changed since `revision`."""
         with self._lock():
-            if self.holds(game_id):
+            if self.holds(game_id) and (revision is None or revision == self.load(game_id).revision):
                 replace_file(self.root / game_id, self.root / f".deleted-{new_id()}")
             for folder in self.root.glob(".deleted-*"):
                 shutil.rmtree(folder, ignore_errors=True)

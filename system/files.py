@@ -86,13 +86,23 @@ def _digest(content: bytes) -> bytes:
     return hashlib.sha256(content).hexdigest().encode()
 
 
-def locked(path: Path, wait: bool = True) -> AbstractContextManager[object]:
-    """A lock among threads and processes, which a kill frees. Without `wait`, raises `TimeoutError`."""
+def locked(path: Path) -> AbstractContextManager[object]:
+    """Wait for a lock among threads and processes, which a kill frees."""
     if sys.platform == "emscripten":  # in a browser, tabs take turns before they reach Python
         return nullcontext()
     from filelock import FileLock
 
-    return FileLock(path, timeout=-1 if wait else 0)
+    return FileLock(path)
+
+
+def exclusive(path: Path, refusal: Exception) -> AbstractContextManager[object]:
+    """Take such a lock at once, or raise `refusal` if another holds it."""
+    from filelock import FileLock, Timeout
+
+    try:
+        return FileLock(path, timeout=0).acquire()
+    except Timeout:
+        raise refusal from None
 
 
 def replace_file(source: Path, target: Path) -> None:

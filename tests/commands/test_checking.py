@@ -7,6 +7,7 @@ import subprocess
 import sys
 from datetime import date
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from pictures import CountingReader, photograph
@@ -73,7 +74,7 @@ def test_a_faulty_verdict_exits_2(out, verdict):
 
 
 def test_questions_are_asked_until_the_score_is_settled(photos):
-    run = kunugi(photos, "--cards", HAND, "--ask", typing="\nsix\n6\n99\n9, 2, 1\n")
+    run = kunugi(photos, "--cards", HAND, "--ask", typing="six\n6\n99\n9, 2, 1\n")
     assert "How many lanterns hang on the tree? Read as 7." in run.stderr
     assert "'six' is not one of the answers" in run.stderr
     assert "the box holds 50" in run.stderr
@@ -82,7 +83,7 @@ def test_questions_are_asked_until_the_score_is_settled(photos):
     assert "Not settled" not in run.stdout
 
 
-@pytest.mark.parametrize(("typing", "span"), [("\n\n9,2,1\n", [5, 7]), ("\n7\nq\n", [3, 7]), ("", [1, 7])])
+@pytest.mark.parametrize(("typing", "span"), [("\n9,2,1\n", [5, 7]), ("7\nq\n", [3, 7]), ("", [1, 7])])
 def test_questions_can_be_skipped(photos, typing, span):
     assert result(photos, "--cards", HAND, "--ask", typing=typing)["total_range"] == span
 
@@ -254,7 +255,10 @@ def test_leftovers_that_are_typed_again_replace_an_answered_count(out):
     assert (lanterns(result(out)), lanterns(result(out, "--left", "lantern=5"))) == (6, 7)
 
 
-def test_the_terminal_asks_for_the_leftovers_first(photos):
+def test_the_terminal_asks_for_the_leftovers_first(photos, monkeypatch):
+    monkeypatch.setattr(
+        "kunugi.commands.asking.sys", SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True))
+    )
     run = kunugi(photos, "--cards", HAND, "--acorns", "9,2", "--ask", typing="lantern=20\nlantern=6\n")
     assert run.stderr.startswith("How many pieces are not on the tree?")
     assert ("the box holds 12" in run.stderr, "6 lanterns, 7 needed" in run.stdout) == (True, True)

@@ -19,7 +19,7 @@ def zipped(files):
 
 def folders(root, content):
     (root / "evening.zip").write_bytes(content)
-    return input_folders(unpacked(root / "evening.zip", root / "scratch", ()), {}, ())[0]
+    return input_folders(unpacked(root / "evening.zip", root / "scratch", ()), ())[0]
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from kunugi.games.game import PlayedGame
 from kunugi.games.migration import open_results
 from kunugi.games.opening import open_game
 from kunugi.games.setup import Setup, parse_stated
+from kunugi.games.store import Store
 from kunugi.vision import InputError
 from kunugi.web.table.service import Service
 
@@ -275,3 +276,17 @@ def test_a_tree_file_that_was_edited_while_the_game_changed_is_kept_and_the_tabl
     row = batch(tmp_path)[0]["a"]
     assert (row["total"], "kept in earlier-1" in row["message"]) == ("2", True)
     assert (tree_file.parent / "earlier-1" / "tree.json").read_text() == mine
+
+
+def test_a_batch_does_not_remove_a_failed_game_that_is_answered_at_that_moment(tmp_path, monkeypatch):
+    photograph_games(tmp_path, a=range(2), empty=())
+    batch(tmp_path)
+    (tmp_path / "in" / "empty").rmdir()
+    device, delete = device_on(page_on(tmp_path)[1], "empty"), Store.delete
+
+    def answer_and_delete(*arguments):
+        assert not device.confirm("green.2", True)
+        delete(*arguments)
+
+    monkeypatch.setattr(Store, "delete", answer_and_delete)
+    assert batch(tmp_path)[0]["empty"]["total"] == "2"

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import shutil
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,7 +23,7 @@ from scripted import CARDS, jpeg, look, photo, played, read
 from kunugi.games.folder import write_folder
 from kunugi.games.game import PlayedGame
 from kunugi.games.migration import open_results
-from kunugi.games.opening import open_game
+from kunugi.games.opening import game_of, open_game
 from kunugi.games.photo import game_photo, new_id
 from kunugi.games.saved_game import dump_game, parse_saved_game
 from kunugi.games.setup import Setup
@@ -259,16 +260,82 @@ def test_a_saved_games_pictures_lose_their_metadata_and_no_pixel(tmp_path, progr
     Image.open(io.BytesIO(device.send("GET", f"/photos/{device.game['photo']}").content)).load()
 
 
+def game_with_the_family():
+    """As `score` reads it: without predictions, and with warnings that name the photo."""
+    files = {"family.jpg": jpeg(picture(99)), "0.jpg": photo(0), "120.jpg": photo(120)}
+    photos = tuple(load_photo(content, name) for name, content in files.items())
+    reading = read(list(map(look, photos[1:])))
+    warnings = (
+        "copy of family.jpg is the same photo as family.jpg, and is used once.",
+        "Left out, as no Kunugi was found there: family.jpg.",
+        "The tree is blurred in 0.jpg.",
+    )
+    views = tuple(replace(view, photo=view.photo + 1) for view in reading.views)
+    return game_of(replace(reading, photos=photos, views=views, warnings=warnings))
+
+
 def test_a_folder_of_results_holds_no_photo_that_the_reading_did_not_use(tmp_path):
-    game = played([0, 120])
-    game.photos = [game_photo(load_photo(jpeg(picture(99)), "family.jpg")), *game.photos]
-    write_folder(tmp_path, game)
+    write_folder(tmp_path, game := game_with_the_family())
     opened = open_game(tmp_path)
     assert ([photo.name for photo in opened.photos], traces_of_the_family(tmp_path)) == (
         ["0.jpg", "120.jpg"],
         [],
     )
     assert [view.photo for view in opened.reading().views] == [0, 1]
+    assert opened.result()["warnings"] == [
+        "Left out, for not showing this tree: 1 photo.",
+        "The tree is blurred in 0.jpg.",
+    ]
+    assert "family.jpg" in game.result()["warnings"][0]
+
+
+def test_a_photo_without_a_tree_reaches_a_batch_neither_in_a_saved_game_nor_from_the_page(tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "a.kunugi").write_bytes(saved := dump_game(game_with_the_family()))
+    assert batch(tmp_path)[0]["a"]["photos"] == "0.jpg, 120.jpg"
+    results = open_results(tmp_path / "out")
+    device = opened_in_the_page(device_on(Service(results.store.root, batch="out"), "New game"), saved)
+    family = load_photo(jpeg(picture(99)), "family.jpg")
+    seen = [game_photo(family).with_prediction(CountingReader().predict(family))]
+    assert b"shows no Kunugi" in device.send("PUT", "/files", b"", seen, name=family.name).content
+    results.catch_up()
+    assert (len(table(tmp_path)), traces_of_the_family(tmp_path / "out")) == (2, [])
+
+
+def test_a_killed_batch_leaves_no_photo_of_a_zip_in_the_results_and_the_next_clears_up(tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(temporary))
+    photograph_games(tmp_path, a=range(2), b=range(10, 12))
+    picture(99).save(tmp_path / "in" / "family.jpg")
+    shutil.make_archive(tmp_path / "roll", "zip", tmp_path / "in")
+    with killed_at(5):
+        run_batch(tmp_path, source="roll.zip")
+    assert traces_of_the_family(temporary) and not traces_of_the_family(tmp_path / "out")
+    run_batch(tmp_path, source="roll.zip")
+    assert (list(table(tmp_path)), list(temporary.iterdir())) == (["a", "b"], [])
+
+
+def test_photos_without_a_tree_go_from_all_that_the_second_release_left_beside_its_table(tmp_path):
+    shutil.copytree(FILES / "batch-format-2", tmp_path, dirs_exist_ok=True)
+    folders = [tmp_path / "out" / name for name in ("games/gone", "games/plain/earlier-1", ".scratch")]
+    for folder in folders:
+        folder.mkdir()
+        (folder / "tree.kunugi").write_bytes(dump_game(game_with_the_family()))
+    open_results(tmp_path / "out").catch_up()
+    assert traces_of_the_family(tmp_path / "out") == []
+    assert [open_game(folder).result()["photos"] for folder in folders[:2]] == 2 * [["0.jpg", "120.jpg"]]
+
+
+@pytest.mark.parametrize("place", ["game.toml", "a/game.toml"])
+def test_a_key_that_is_taken_out_of_a_game_file_no_longer_counts(tmp_path, place):
+    photograph_games(tmp_path, a=range(2), b=range(10, 12))
+    file = tmp_path / "in" / place
+    file.write_text('players = "Ann"\ncards = "green"\nhouse_rules = "branch-links"\nleft = { nest = 12 }')
+    batch(tmp_path, {})
+    file.write_text('players = "Ann"')
+    batch(tmp_path, {})
+    setup = open_game(tmp_path / "out/games/a").setup
+    assert (setup.players, setup.cards, setup.house_rules, setup.left) == (("Ann",), ("green",), (), {})
 
 
 def test_a_game_of_the_second_release_takes_acorns_from_a_later_batch(tmp_path):

@@ -14,10 +14,10 @@ from kunugi.datasets.labels.sidecar import (
     write_labels,
 )
 from kunugi.datasets.labels.triangulation import NotPlaced
+from kunugi.games.refused import Refused
 from kunugi.vision.reading import Mark
 from kunugi.web.labelling.album import Album, version_of
 from kunugi.web.labelling.reprojection import reproject
-from kunugi.web.refused import Refused
 
 
 @pytest.fixture

@@ -79,7 +79,7 @@ class Unpacker:
         }
         for fault, found in faults.items():
             if found:
-                raise InputError(f"{title} {fault}. Put the evening's photos in a folder, and name that.")
+                raise InputError(f"{title} {fault}. Put the photos in a folder, and name that.")
         return [
             (member, name)
             for member, name in zip(members, names, strict=True)

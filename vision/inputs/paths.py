@@ -93,13 +93,13 @@ def without_companions(files: Sequence[AnyPath]) -> list[AnyPath]:
     """Without sidecars, and without the clip, the raw file or the edited version of a photo that is there."""
     stills = [file for file in files if file.suffix.lower() in PHOTO_SUFFIXES]
     stems = {(still.parent, still.stem.casefold()) for still in stills}
-    shots = {(still.parent, live_still(still.name)) for still in stills}
+    originals = {(still.parent, live_still(still.name)) for still in stills}
 
     def accompanies(file: PurePath) -> bool:
-        shot = (file.parent, live_still(file.name))
+        original = (file.parent, live_still(file.name))
         if file.suffix.lower() in PHOTO_SUFFIXES:
-            return shot in stems and shot[1] != file.stem.casefold()
-        return shot in shots and (is_media(file) or file.suffix.lower() == ".json")
+            return original in stems and original[1] != file.stem.casefold()
+        return original in originals and (is_media(file) or file.suffix.lower() == ".json")
 
     return [file for file in files if not is_companion(file) and not accompanies(file)]
 

@@ -19,8 +19,8 @@ from ...datasets.labels.sidecar import (
     write_labels,
 )
 from ...datasets.labels.supports import support_problems
+from ...games.refused import Refused
 from ...vision import Reader
-from ..refused import Refused
 from .propagation import Propagation, propagate
 from .proposing import propose_for_tree
 

@@ -7,11 +7,11 @@ from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
 from ...datasets.labels.sidecar import KINDS, LabelError, PhotoLabels, Photos
+from ...games.refused import Refused
 from ...vision.inputs.images import load_photo
 from ...vision.inputs.jpeg import jpeg_of
 from ...vision.inputs.paths import readable
 from ...vision.inputs.photo import PhotoError
-from ..refused import Refused
 from ..server.app import site
 from ..table.view import Json, kind_rules
 from .album import Album, faults_in, uncertainty_of, version_of

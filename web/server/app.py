@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 from starlette.types import Scope
 
-from ..refused import Refused, disk_problem
+from ...games.refused import Refused, disk_problem
 
 STATIC = Path(__file__).parents[1] / "static"
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl
 
+from ...games.refused import Refused
 from ...games.rereading import predictions_of
 from ...vision.inputs.photo import PhotoError
-from ..refused import Refused
 from ..table.messages import Reply
 from ..table.service import Service
 from ..table.uploads import PICTURES, kind_of_file

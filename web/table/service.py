@@ -1,7 +1,7 @@
-"""The table page's requests and their answers, whatever carries them.
+"""The table page's requests and their handlers, independent of the transport.
 
 It is synchronous, and needs no compiled library but NumPy and pydantic, so the same object serves the page
-from a laptop and from a worker in the browser. The carrier decodes pictures and runs the detector.
+from a laptop and from a worker in the browser. The transport decodes pictures and runs the detector.
 """
 
 from collections import defaultdict
@@ -17,6 +17,8 @@ from ... import __version__
 from ...games import photos
 from ...games.game import PlayedGame, Tally
 from ...games.photo import GamePhoto
+from ...games.privacy import without_private_photos
+from ...games.refused import Refused, disk_problem
 from ...games.rereading import Assemble, read_game
 from ...games.saved_game import SAVED_SUFFIX, dump_game, parse_saved_game
 from ...games.setup import Setup
@@ -24,7 +26,6 @@ from ...games.store import Store
 from ...games.tree_file import parse_tree_file, tree_file_of
 from ...scoring import GameError, TreeError
 from ...vision import InputError, Reader
-from ..refused import Refused, disk_problem
 from . import uploads, view
 from .changes import SetupChange, TreeChange
 from .messages import Query, Reply, Request, Routes, download, json_reply
@@ -70,9 +71,8 @@ class Service:
 
     def _change(self, request: Request, change: Callable[[PlayedGame], None]) -> view.Json:
         with self.store.changing(request.game) as [game]:
-            if (key := request.query.once) not in game.received:
+            if _receive(game, request):
                 change(game)
-                game.received = (*game.received, key)[-KEYS_KEPT:] if key else game.received
         return self._game(request)
 
     def _tally(self, game: PlayedGame) -> Tally | None:
@@ -116,6 +116,7 @@ class Service:
         game = PlayedGame(setup=Setup(date=datetime.now().astimezone()))
         if "name" in request.query.model_fields_set:
             game, _ = parse_saved_game(request.body)
+            game = without_private_photos(game) if self._batch else game
         self.store.add(game.model_copy(update={"id": request.game}))
         return self._game(request)
 
@@ -148,8 +149,10 @@ class Service:
                     prediction=request.photos[0].files["prediction"]
                 )
                 game.photos = [seen if photo.id == again else photo for photo in game.photos]
-            else:
-                _add_photos(game, name, request.photos)
+            elif new := [photo for photo in request.photos if not self._batch or photo.shows_a_tree()]:
+                _add_photos(game, name, new)
+            elif request.photos:
+                raise Refused(f"{name} shows no Kunugi, and a batch's results keep only photos of trees.")
 
         return self._change(request, add)
 
@@ -181,11 +184,10 @@ class Service:
             raise Refused("The photo is in that game already.")
         # The target is saved first, so that a kill cannot lose the photo.
         with self.store.changing(request.target, request.game) as [target, game]:
-            if (key := request.query.once) not in game.received:
+            if _receive(game, request):
                 photo = photos.photo_of(game, request.photo)
                 _add_photos(target, photo.name, [photo])
                 photos.discard(game, request.photo)
-                game.received = (*game.received, key)[-KEYS_KEPT:] if key else game.received
         for game_id in (request.target, request.game):
             with suppress(Refused):  # it stays unread, and so unsettled
                 self._read_game(game_id)
@@ -221,6 +223,14 @@ class Service:
     def _file(self, request: Request) -> Reply:
         game = self.store.load(request.game)
         return download(dump_game(game), "application/octet-stream", game.title, SAVED_SUFFIX)
+
+
+def _receive(game: PlayedGame, request: Request) -> bool:
+    """Record a change's key. Returns False if the game has had that change already."""
+    if (key := request.query.once) in game.received:
+        return False
+    game.received = (*game.received, key)[-KEYS_KEPT:] if key else game.received
+    return True
 
 
 def _add_photos(game: PlayedGame, name: str, new: Sequence[GamePhoto]) -> None:
