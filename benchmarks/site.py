@@ -88,7 +88,7 @@ def until(page: Page, condition: str) -> None:
 
 
 def wait_for_photos(page: Page, count: int) -> None:
-    until(page, f"document.querySelectorAll('.shot img').length >= {count}")
+    until(page, f"document.querySelectorAll('.tile img').length >= {count}")
 
 
 def read_photos(page: Page, photos: Sequence[Path], earlier: int = 0) -> None:
@@ -128,7 +128,7 @@ def start(bench: Bench) -> Iterator[str]:
         began = time.perf_counter()
         bench.new_game(page, cards=())
         page.set_input_files("#gallery", bench.photos[0])
-        until(page, "document.querySelector('.shot')")
+        until(page, "document.querySelector('.tile')")
         accepted = time.perf_counter()
         wait_for_photos(page, 1)
         return {

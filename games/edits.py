@@ -1,4 +1,4 @@
-"""What a player can say of a tree. Each is stored with its step, and can be said again of a later reading."""
+"""A player's edits to a tree. Each is stored with its step, so that it can be replayed on a later reading."""
 
 from typing import Annotated, Literal
 

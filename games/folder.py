@@ -9,7 +9,7 @@ from pathlib import Path
 from ..reports.diagram import diagram_svg
 from ..reports.html import sheet_html
 from ..scoring.doubts import counts_in
-from ..system.files import is_edited, receipt, write_together
+from ..system.files import checksum_file, is_edited, write_together
 from ..vision.inputs.paths import OVERLAY_NAME, InputError
 from .game import PlayedGame
 from .opening import TREE_FILE, load_saved_game, load_tree_file
@@ -46,7 +46,7 @@ def write_folder(folder: Path, game: PlayedGame, inputs: Sequence[Path] = ()) ->
     if (edited := is_edited(path)) or path.resolve() in given:
         files[saved] = dump_game(game, kept := load_tree_file(path))
         if edited:
-            files[receipt(path)] = None  # or else to take the edit back would pass for no edit
+            files[checksum_file(path)] = None  # or else to take the edit back would pass for no edit
         if kept != tree_file:
             notes.append(f"{path} is left as it is. {saved.name} holds the answers, and is opened with it.")
     else:

@@ -83,7 +83,7 @@ class Step(BaseModel):
 
 
 class Tally(BaseModel):
-    """What a list shows of a score. It is stored because scoring is slow."""
+    """A score's summary for the list of games. It is stored because scoring is slow."""
 
     total: int
     rank: str
@@ -93,7 +93,7 @@ class Tally(BaseModel):
 
 
 class Claim(BaseModel):
-    """The last thing said of one subject, such as a condition: by which screen, and at which revision."""
+    """The last write to one subject, such as a condition, by which a conflicting change is detected."""
 
     value: str
     screen: str | None
@@ -110,7 +110,7 @@ class Origin(BaseModel):
     detector: str = ""
     given: Setup = Setup()  # by the options and the game files
     keys_in_files: tuple[str, ...] = ()  # those of `given` that a file states
-    problem: str | None = None
+    problem: str | None = None  # with a game file or a tree file, which makes its row an error
 
 
 class PlayedGame(BaseModel):

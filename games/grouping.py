@@ -20,9 +20,7 @@ class FolderPhotos:
     folder: InputFolder
     digests: dict[Path, str] = field(default_factory=dict)  # of each photo and video
     keys: dict[str, Path] = field(default_factory=dict)  # the files to detect in, by their keys in the cache
-    summaries: list[PhotoSummary] = field(
-        default_factory=list
-    )  # of the distinct photos that show a tree, by time
+    summaries: list[PhotoSummary] = field(default_factory=list)  # of distinct photos of a tree, by time
     without_tree: list[str] = field(default_factory=list)  # file names, which must not reach the results
     failures: list[str] = field(default_factory=list)  # a sentence on each file that cannot be read
     copies: list[str] = field(default_factory=list)

@@ -39,17 +39,17 @@ def undo(game: PlayedGame, screen: str | None = None, overrule: int | None = Non
         return
     kept, own, later = game.steps[:index], game.steps[index], game.history[index + 1 :]
 
-    def make_again(step: Step) -> None:
+    def replay(step: Step) -> None:
         if step.edit:
             kept.append(corrected(game, kept[-1], step.edit, step.screen))
 
     try:
         for step in later:
-            make_again(step)
+            replay(step)
     except (Refused, TreeError) as error:
         raise Refused(
             f"“{own.change}” cannot be undone: another screen has built on it.", CONFLICT
         ) from error
     with suppress(Refused, TreeError):
-        make_again(own)  # for Redo
+        replay(own)  # for Redo
     game.steps, game.undone, game.tree_revision = kept, len(kept) - top, game.tree_revision + 1

@@ -36,9 +36,9 @@ def add_game(game: PlayedGame, data_set: Path, name: str | None = None) -> tuple
     new = data_set / (name or f"{game.setup.date or datetime.now():%Y-%m-%d}-{_digest(jpegs[0])}")
     folder, photos = _places(jpegs, new)
     overruled = _overruled(game)
-    doubts = _doubts(game, overruled, {piece for view in views for piece in view.marks})
+    checks = _checks(game, overruled, {piece for view in views for piece in view.marks})
     proposed = {
-        photo: labels_of_view(view, reading, doubts.pieces).replace(game=doubts)
+        photo: labels_of_view(view, reading, checks.pieces).replace(game=checks)
         for photo, view in zip(photos, views, strict=True)
     }
     stored = labels_of_tree(folder)
@@ -80,7 +80,7 @@ def add_game(game: PlayedGame, data_set: Path, name: str | None = None) -> tuple
         "Did not copy {photos} that the reading could not use.": len(game.photos) - len(views),
     }
     lines = [line.format(photos=some(count, "photo")) for line, count in counts.items() if count]
-    return folder, " ".join([*lines, *_caveats(game, doubts, overruled)])
+    return folder, " ".join([*lines, *_caveats(game, checks, overruled)])
 
 
 def _digest(jpeg: bytes) -> str:
@@ -109,12 +109,11 @@ def _overruled(game: PlayedGame) -> dict[str, tuple[str, ...]]:
     }
 
 
-def _doubts(game: PlayedGame, overruled: Mapping[str, tuple[str, ...]], placed: set[str]) -> GameChecks:
+def _checks(game: PlayedGame, overruled: Mapping[str, tuple[str, ...]], placed: set[str]) -> GameChecks:
     """A count vouches for which pieces of its kind are there, but not for their supports."""
     result, step = game.score(), game.step
-    counts = {kind: IN_THE_BOX[kind] - left for kind, left in game.setup.left.items()} | counts_in(
-        step.doubts
-    )
+    counts = {kind: IN_THE_BOX[kind] - left for kind, left in game.setup.left.items()}
+    counts |= counts_in(step.doubts)
     kinds = [piece.kind for piece in result.tree.pieces]
     counted = {kind for kind in KINDS if step.vouched_tree or counts.get(kind) == kinds.count(kind)}
 
@@ -150,13 +149,14 @@ def _doubts(game: PlayedGame, overruled: Mapping[str, tuple[str, ...]], placed: 
     )
 
 
-def _caveats(game: PlayedGame, doubts: GameChecks, overruled: Mapping[str, object]) -> list[str]:
-    open_ = [
-        *[some(len(doubts.pieces), "piece")] * bool(doubts.pieces),
-        *[f"the supports of {some(len(doubts.supports), 'piece')}"] * bool(doubts.supports),
-        *[f"any {' or '.join(doubts.unplaced)} that has no label"] * bool(doubts.unplaced),
-    ]
-    lines = [f"Training leaves out what nobody has checked: {', '.join(open_)}."] * bool(open_)
+def _caveats(game: PlayedGame, checks: GameChecks, overruled: Mapping[str, object]) -> list[str]:
+    unchecked = {
+        some(len(checks.pieces), "piece"): checks.pieces,
+        f"the supports of {some(len(checks.supports), 'piece')}": checks.supports,
+        f"any {' or '.join(checks.unplaced)} that has no label": checks.unplaced,
+    }
+    listed = ", ".join(words for words, names in unchecked.items() if names)
+    lines = [f"Training leaves out what nobody has checked: {listed}."] if listed else []
     if not game.step.vouched_tree:
         lines.append(
             f"For a {TRUTH}, compare every piece on the page's Fix step, and say that all are right."

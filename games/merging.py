@@ -177,7 +177,7 @@ def _update(game: PlayedGame, one: GameInput, name: str, options: Stated, detect
     if one.photos:
         _update_photos(game, one, detector)
     elif not game.steps:
-        game.origin.problem = game.origin.problem or one.problem
+        game.problem = game.origin.problem or one.problem
     first = min((photo.taken for photo in one.photos if photo.taken), default=None)
     in_files = one.folder.defaults | in_tree_file | one.folder.stated
     unused = _update_setup(game, ({"date": first} if first else {}) | options, in_files)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..scoring.cards import CARDS
-from ..system.files import is_edited, locked, mark_as_written, receipt, write_whole
+from ..system.files import checksum_file, is_edited, locked, mark_as_written, write_whole
 from ..vision.inputs.paths import InputError, readable
 from .cache import digest_of, file_digest
 from .folder import write_folder
@@ -77,11 +77,11 @@ def _migrate(results: Results, manifest: Json) -> None:
         _remove_private_photos(folder)
     for table in (path / CSV_FILE, path / INDEX_FILE):
         if digest := manifest.get("tables", {}).get(table.name):
-            write_whole(receipt(table), digest)
+            write_whole(checksum_file(table), digest)
         elif table.is_file():
             mark_as_written(table)
-    for folder in (PAGE, CACHE, SCRATCH):
-        shutil.rmtree(path / folder, ignore_errors=True)
+    for name in (PAGE, CACHE, SCRATCH):
+        shutil.rmtree(path / name, ignore_errors=True)
     results.save(Manifest(title=readable(manifest.get("title", ""))))
 
 

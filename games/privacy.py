@@ -9,7 +9,7 @@ from .photos import discard
 
 
 def photos_without_a_tree(game: PlayedGame) -> list[GamePhoto]:
-    """Those that no reading uses, and that the detector rejects or, lacking its output, a reading has."""
+    """The unused photos that the detector rejects. Without its output, all that a reading has left out."""
     readings = map(game.stored_reading, game.readings)
     used = {reading.photos[view.photo] for reading in readings for view in reading.views}
 

@@ -1,4 +1,4 @@
-"""Read a game's photos, and make the players' corrections again on the new reading."""
+"""Read a game's photos, and replay the players' corrections on the new reading."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from .. import __version__
 from ..reports.table import Row, about, error_row, index_html, picture_address, placed, scored_row, scores_csv
-from ..system.files import is_edited, locked, receipt, write_together, write_whole
+from ..system.files import checksum_file, is_edited, locked, write_together, write_whole
 from ..vision.inputs.paths import InputError, name_order, readable
 from .folder import DIAGRAM_FILE, RESULT_FILE, SHEET_FILE, overlays_in, report_files
 from .game import PlayedGame
@@ -37,7 +37,7 @@ class Manifest(BaseModel):
 
 
 class Written(BaseModel):
-    """Which revision of which game a folder shows, and its row. It is written after the folder's files."""
+    """The game and revision that a folder shows, and its table row. It is saved after the folder's files."""
 
     game: str = ""
     revision: int = -1
@@ -82,7 +82,7 @@ class Results:
         return not (is_newer and _edited_in(folder))
 
     def take_edits(self) -> None:
-        """Take up what was done in the games' folders. To delete a tree file is to start the game again."""
+        """Apply the edits made in the games' folders. A deleted tree file resets its game to the inputs."""
         for game in self.store.games():
             folder, is_shown = self.folder(game), self.written(game).revision == game.revision
             if is_shown and (folder / SAVED_FILE).is_file() and not (folder / TREE_FILE).exists():
@@ -240,7 +240,7 @@ def _remove_files(folder: Path) -> None:
     """Remove the views. What somebody has edited stays."""
     own = [file for file in (folder / TREE_FILE, folder / SAVED_FILE) if not is_edited(file)]
     reports = [folder / name for name in (RESULT_FILE, SHEET_FILE, DIAGRAM_FILE)]
-    for file in (*own, *map(receipt, own), *reports, *overlays_in(folder)):
+    for file in (*own, *map(checksum_file, own), *reports, *overlays_in(folder)):
         file.unlink(missing_ok=True)
 
 

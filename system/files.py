@@ -48,14 +48,14 @@ def write_together(files: Mapping[Path, bytes | None], watched: Collection[Path]
                 raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
             write_whole(staged[path], content)
         for path in watched:  # until it is replaced, both versions are ours
-            write_whole(receipt(path), b"\n".join([*_written_digests(path), _digest(contents[path])]))
+            write_whole(checksum_file(path), b"\n".join([*_written_digests(path), _digest(contents[path])]))
         for path in files:
             if path in staged:
                 replace_file(staged[path], path)
             else:
                 path.unlink(missing_ok=True)
         for path in watched:
-            write_whole(receipt(path), _digest(contents[path]))
+            write_whole(checksum_file(path), _digest(contents[path]))
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
@@ -64,13 +64,13 @@ def write_together(files: Mapping[Path, bytes | None], watched: Collection[Path]
                 file.unlink()
 
 
-def receipt(path: Path) -> Path:
+def checksum_file(path: Path) -> Path:
     """The file that holds the digest of `path` as Kunugi wrote it."""
     return path.with_name(f".{path.name.removesuffix('.json')}.sha256")
 
 
 def mark_as_written(path: Path) -> None:
-    write_whole(receipt(path), _digest(path.read_bytes()))
+    write_whole(checksum_file(path), _digest(path.read_bytes()))
 
 
 def is_edited(path: Path) -> bool:
@@ -79,7 +79,7 @@ def is_edited(path: Path) -> bool:
 
 
 def _written_digests(path: Path) -> list[bytes]:
-    return receipt(path).read_bytes().split() if receipt(path).is_file() else []
+    return checksum_file(path).read_bytes().split() if checksum_file(path).is_file() else []
 
 
 def _digest(content: bytes) -> bytes:

@@ -212,7 +212,7 @@ def test_results_of_the_first_release_still_open(tmp_path, photos):
         for was, now in zip(before["conditions"], after["conditions"], strict=True):
             assert {key: now[key] for key in was} == was | {"why": now["why"]}
     kunugi(photos, "--out", out)
-    assert len(load_tree(out / "tree.json").pieces) == 8  # its receipt says that nobody has edited it
+    assert len(load_tree(out / "tree.json").pieces) == 8  # its checksum says that nobody has edited it
 
 
 def test_a_saved_game_of_format_1_opens():

@@ -357,3 +357,12 @@ def test_a_half_typed_tree_file_of_the_second_release_is_left_and_its_games_answ
     (results := open_results(tmp_path / "out")).catch_up()
     assert ("Not valid JSON" in results.problem, tree_file.read_text()) == (True, "{half typed")
     assert device_on(Service(results.store.root), "Ours").verdicts == {"green.2": True}
+
+
+def test_a_game_without_photos_that_is_scored_in_the_page_is_no_longer_an_error(tmp_path):
+    photograph_games(tmp_path, a=range(2), empty=())
+    assert batch(tmp_path)[0]["empty"]["status"] == "error"
+    results = open_results(tmp_path / "out")
+    upload(device := device_on(Service(results.store.root, read), "empty"), 0)
+    results.catch_up()
+    assert columns(tmp_path, "status", "total")["empty"] == ("ok", str(device.game["tally"]["total"]))

@@ -33,7 +33,7 @@ class Table:
         self.client, self.id = client, new_id()
         self.path = f"games/{self.id}"
         client.put(self.path).raise_for_status()
-        self.settle(
+        self.set_up(
             cards=dict.fromkeys(cards, True), **{"leftovers_asked": True} | settings
         ).raise_for_status()
 
@@ -41,7 +41,7 @@ class Table:
     def game(self):
         return self.client.get(self.path).json()
 
-    def settle(self, **settings):
+    def set_up(self, **settings):
         return self.client.patch(self.path, json=settings)
 
     def upload(self, name, content):

@@ -71,7 +71,7 @@ def clicks(page):
 
 
 def test_a_double_tap_is_one_action_that_can_be_undone(browser, server, table):
-    table.settle(cards={"harvester": False, "hallowed": True})
+    table.set_up(cards={"harvester": False, "hallowed": True})
     table.photograph()
     with visit(browser, f"{server.address}#{table.id}/score", **PHONE) as page:
         counted = clicks(page)
@@ -87,12 +87,12 @@ def test_a_double_tap_is_one_action_that_can_be_undone(browser, server, table):
         expect_total(page, 7)
 
         step(page, "Photos")
-        shots = page.locator(".shot")
+        tiles = page.locator(".tile")
         tap_twice(
-            page, page.get_by_role("button", name="Remove photo 1"), lambda: expect(shots).to_have_count(2)
+            page, page.get_by_role("button", name="Remove photo 1"), lambda: expect(tiles).to_have_count(2)
         )
         press(page, "Undo")
-        expect(shots).to_have_count(3)
+        expect(tiles).to_have_count(3)
 
         page.get_by_role("link", name="All games").press("Enter")
         cards = page.get_by_role("heading", name="Pick the five cards")
@@ -148,7 +148,7 @@ def test_two_screens_follow_each_other_and_lose_no_change(browser, server, table
 
 
 def test_acorns_stay_when_a_player_is_added_and_left_blank(browser, server, table):
-    table.settle(seats={seat: {"acorns": count} for seat, count in enumerate([9, 2, 1])})
+    table.set_up(seats={seat: {"acorns": count} for seat, count in enumerate([9, 2, 1])})
     with visit(browser, f"{server.address}#{table.id}/cards", **PHONE) as page:
         press(page, "Add a player")
         page.get_by_label("Player 4").fill("99")
@@ -170,7 +170,7 @@ def test_what_could_not_be_sent_outlasts_a_reload_and_a_restart(browser, tmp_pat
             page.goto(f"{server.address}#{table.id}/photos")
             page.route("**/files?*", lambda route: route.abort(), times=1)
             page.set_input_files("#gallery", [file_of("image.jpg", photo(turn)) for turn in (0, 60)])
-            expect(page.locator(".shot img")).to_have_count(2)
+            expect(page.locator(".tile img")).to_have_count(2)
             expect_total(page, 7)
         expect(page.get_by_role("alert")).to_contain_text("does not answer")
         page.set_input_files("#camera", file_of("image.jpg", photo(120)))
@@ -192,7 +192,7 @@ def test_a_photo_that_the_browser_could_not_keep_is_reported_as_lost(browser, se
         page.evaluate("IDBObjectStore.prototype.put = () => { throw new Error('full') }; 0")
         page.route("**/files?*", lambda route: route.abort())
         page.set_input_files("#camera", file_of("image.jpg", photo(0)))
-        expect(page.locator(".shot.pending")).to_be_visible()
+        expect(page.locator(".tile.pending")).to_be_visible()
         page.reload()
         expect(page.get_by_role("alert")).to_contain_text("image.jpg was lost before it could be sent")
 
@@ -220,7 +220,7 @@ def test_a_key_is_not_added_to_a_value_that_arrives_just_before_it(
     with visit(browser, f"{server.address}#{table.id}/{screen}", **PHONE) as page:
         field = page.get_by_label(label)
         field.select_text()
-        table.settle(**change).raise_for_status()
+        table.set_up(**change).raise_for_status()
         expect(field).to_have_value("9")
         page.keyboard.type("3")
         expect(field).to_have_value("3")
@@ -230,7 +230,7 @@ def test_a_blurred_photo_says_so_and_can_be_enlarged_and_two_go_at_once(browser,
     for turn in range(0, 240, 60):
         table.upload("image.jpg", jpeg(picture(turn, blurred=turn == 60)))
     with visit(browser, f"{server.address}#{table.id}/photos", **PHONE) as page:
-        expect(page.locator(".shot")).to_have_text(["1", "2blurred", "3", "4"])
+        expect(page.locator(".tile")).to_have_text(["1", "2blurred", "3", "4"])
         press(page, "Enlarge photo 2")
         expect(page.get_by_role("dialog")).to_contain_text("hold still")
         assert box_of(page.get_by_role("dialog").get_by_role("img"))["width"] > 300
@@ -294,7 +294,7 @@ def test_a_screen_is_told_that_another_has_answered_otherwise(browser, server, t
 
 
 def test_a_name_that_is_cleared_key_by_key_gives_way_to_the_date(browser, server, table):
-    table.settle(name="Oak")
+    table.set_up(name="Oak")
     with visit(browser, f"{server.address}#{table.id}/keep", **PHONE) as page:
         for key in ("End", "Backspace", "Backspace", "Backspace"):
             page.get_by_label("Name of this game").press(key)

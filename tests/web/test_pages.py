@@ -149,7 +149,7 @@ def test_a_game_from_the_cards_to_the_saved_sheet(browser, server, tmp_path):
 
 
 def test_a_tree_entered_by_hand(browser, server, table):
-    table.settle(cards={"green": False})
+    table.set_up(cards={"green": False})
     with visit(browser, f"{server.address}#{table.id}/cards", **PHONE) as page:
         page.get_by_role("checkbox", name="Harvester").check()
         page.get_by_label("Player 1").fill("9")
@@ -203,7 +203,7 @@ def test_bad_files_are_named_and_lose_none_of_the_others(browser, server, table,
         expect_total(page, 7)
         page.set_input_files("#gallery", huge)
         expect(page.get_by_role("alert")).to_contain_text(["<i>cut.jpg is cut short", "larger than 100 MB"])
-        expect(page.locator(".shot")).to_have_text(["1not used", "2"])
+        expect(page.locator(".tile")).to_have_text(["1not used", "2"])
 
 
 def test_the_webcam_shows_detections_and_takes_photos(browser, server, table):

@@ -120,7 +120,7 @@ def add(page, files):
 
 
 def settle(page, photos):
-    page.locator(".shot img").nth(photos - 1).wait_for()
+    page.locator(".tile img").nth(photos - 1).wait_for()
     page.locator(".working").wait_for(state="detached")
 
 
@@ -189,7 +189,7 @@ def test_a_game_from_files_outlasts_a_dead_worker_and_moves_to_the_laptop_and_ba
     files = {path.name: path.read_bytes() for path in DEMO} | {DEMO[0].name: turned_on_its_side(DEMO[0])}
     new_game(page)
     add(page, files)
-    page.locator(".shot img").first.wait_for()
+    page.locator(".tile img").first.wait_for()
     for worker in page.workers:
         if worker.url.endswith("python-worker.js"):
             worker.evaluate("() => void setTimeout(close)")
@@ -319,7 +319,7 @@ def test_full_storage_loses_nothing(page):
     python.evaluate(FILL_THE_STORAGE)
     add(page, {"first.jpg": DEMO[0].read_bytes()})
     see(page, "storage is full")
-    assert page.locator(".shot img").count() == 0
+    assert page.locator(".tile img").count() == 0
     python.evaluate("() => makeRoom()")
     press(page, "Retry")
     settle(page, 1)

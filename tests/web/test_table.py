@@ -136,7 +136,7 @@ def test_a_tree_file_is_opened_or_all_its_problems_are_listed(table):
 )
 def test_impossible_settings_are_refused_and_change_nothing(table, settings, words):
     before = table.game
-    assert words in table.settle(**settings).json()["detail"]
+    assert words in table.set_up(**settings).json()["detail"]
     assert table.game == before
 
 
@@ -202,7 +202,7 @@ def test_a_change_that_arrives_twice_counts_once(table):
 
 def test_acorns_are_scored_once_every_player_has_a_number(table):
     def acorns(seats):
-        return table.settle(seats=seats).json()["acorns"]
+        return table.set_up(seats=seats).json()["acorns"]
 
     assert acorns({0: {"acorns": 9}}) is None
     assert acorns({2: {"acorns": 1}}) == [9, 1]
@@ -223,7 +223,7 @@ def test_a_photo_moves_to_another_game_with_what_was_seen_in_it(client, table):
 
 def test_a_saved_game_opens_elsewhere_and_takes_more_photos_without_a_second_look(table, tmp_path):
     table.photograph([0, 120])
-    table.settle(name="Ours", seats={0: {"name": "Ann", "acorns": 3}, 1: {"name": "Bo", "acorns": 4}})
+    table.set_up(name="Ours", seats={0: {"name": "Ann", "acorns": 3}, 1: {"name": "Bo", "acorns": 4}})
     before = table.edit("answer", question="count:leaf", index=6)
     content = table.client.get(f"{table.path}/file").content
     service, path = Service(tmp_path, read), "games/0123456789ab"
@@ -267,7 +267,7 @@ def test_names_stay_text_in_the_sheet_and_in_its_header(table):
     html = sheet_html(score(Tree((Piece(name, "leaf", "trunk"),))).to_json(), name, tree_file="")
     assert "<script" not in html
     assert html.count("&lt;script&gt;") == 3
-    table.settle(name='木 "a"\r\nSet-Cookie: b')
+    table.set_up(name='木 "a"\r\nSet-Cookie: b')
     table.edit("clear")
     disposition = table.client.get(f"{table.path}/tree").headers["content-disposition"]
     assert disposition == "attachment; filename*=UTF-8''%E6%9C%A8-a-Set-Cookie-b.json"

@@ -1,4 +1,4 @@
-"""Carries the table page's requests inside a browser, as `web/table/routes.py` does over HTTP."""
+"""Serve the table page's requests inside a browser, as `web/table/routes.py` does over HTTP."""
 
 import json
 import traceback

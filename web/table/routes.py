@@ -1,4 +1,4 @@
-"""Carries the table page's requests over HTTP, and decodes and looks at its pictures."""
+"""Serve the table page's requests over HTTP. Uploaded pictures are decoded and shown to the detector here."""
 
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -71,8 +71,8 @@ def table_app(games: Path, data_set: Path, reader: Reader, results: Results | No
         return reply
 
     @app.get("/api/lag")
-    def why_the_results_lag() -> str | None:
-        """Asking is also the cue to try again."""
+    def results_problem() -> str | None:
+        """Why the batch's sheets or tables could not be written. Each request also tries again."""
         write_results()
         return results.problem if results else None
 
@@ -81,7 +81,7 @@ def table_app(games: Path, data_set: Path, reader: Reader, results: Results | No
         return {"message": add_stored_game(service.store.load(game_id), data_set), "folder": str(data_set)}
 
     @app.api_route("/api/{path:path}", methods=["GET", "PUT", "POST", "PATCH", "DELETE"])
-    async def carry(path: str, request: Request) -> Response:
+    async def forward(path: str, request: Request) -> Response:
         name = request.query_params.get("name", "The picture")
         kind = await run_in_threadpool(kind_of_body, request, path, name)
         # An upload may hold a GPS position. A file without a name is gone even if the server is killed.

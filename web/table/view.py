@@ -1,4 +1,4 @@
-"""What the table page is told. It gets verdicts and legal moves, and so needs no rules of its own."""
+"""The JSON that the table page gets. It has verdicts and legal moves, so the page needs no rules."""
 
 from itertools import zip_longest
 from typing import Any

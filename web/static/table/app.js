@@ -9,7 +9,7 @@ import { editorScreen } from "./editor.js";
 import { homeScreen } from "./home.js";
 import { keepScreen } from "./keep.js";
 import { leftoversScreen } from "./leftovers.js";
-import { letters, restore, sendAll } from "./outbox.js";
+import { queue, restore, sendAll } from "./outbox.js";
 import { photosScreen } from "./photos.js";
 import { scoreScreen } from "./score.js";
 import { POLL_PATIENCE, loadSetup, openTable, watchOutbox } from "./table.js";
@@ -34,13 +34,13 @@ let shown = null; // { follow, leave, table }
 let isDrawn = false; // whether the address's screen is the one shown
 
 function topBar(table) {
-  const travel = (op, label) => button({
-    class: "plain", "data-key": op, disabled: !table.next(op), onclick: () => table.travel(op), "aria-label": label, title: table.next(op),
+  const historyButton = (op, label) => button({
+    class: "plain", "data-key": op, disabled: !table.next(op), onclick: () => table.undoOrRedo(op), "aria-label": label, title: table.next(op),
   }, icon(op));
   return [
     h("a", { class: "button plain", href: "#", "aria-label": "All games", "data-key": "home" }, icon("back")),
     h("span", { class: "grow name" }, table.game.name),
-    (table.next("undo") || table.next("redo")) && [travel("undo", "Undo"), travel("redo", "Redo")],
+    (table.next("undo") || table.next("redo")) && [historyButton("undo", "Undo"), historyButton("redo", "Redo")],
   ];
 }
 
@@ -95,7 +95,7 @@ async function route() {
 }
 
 function showConnection() {
-  const unsent = letters.filter(({ error }) => !error);
+  const unsent = queue.filter(({ error }) => !error);
   const named = [...new Set(unsent.map(({ what }) => what))];
   offline.hidden = !connection.problem;
   fill(offline, connection.problem && [
@@ -132,7 +132,7 @@ connection.addEventListener("change", () => (showConnection(), betweenTaps(() =>
 addEventListener("keydown", (event) => {
   if (!shown?.table || typing(event) || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
   event.preventDefault();
-  shown.table.travel(event.shiftKey ? "redo" : "undo");
+  shown.table.undoOrRedo(event.shiftKey ? "redo" : "undo");
 });
 await restore();
 addEventListener("hashchange", route);

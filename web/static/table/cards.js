@@ -14,7 +14,7 @@ export function cardsScreen(table) {
       notify("A game has five cards. Take one away first.");
       return update();
     }
-    table.settle(name === "cards" ? "the cards" : "the house rules", { [name]: { [value]: checked } });
+    table.setUp(name === "cards" ? "the cards" : "the house rules", { [name]: { [value]: checked } });
   }
 
   const cardChoice = (card) => h("li", { class: "panel choice" },

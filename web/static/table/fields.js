@@ -25,7 +25,7 @@ export function field(attributes, stored, save) {
 
 export function gameName(table) {
   const input = field({ type: "text", maxlength: 80 }, () => table.game.typed_name,
-    (name) => table.settle("the name", { name: name.trim() }, "name"));
+    (name) => table.setUp("the name", { name: name.trim() }, "name"));
   const update = () => ((input.placeholder = table.game.name), input.update());
   return { element: h("label", { class: "stack field" }, "Name of this game", input), update };
 }
@@ -34,14 +34,14 @@ export function playerNames(table) {
   const inputs = table.game.seats.map((_, seat) => field(
     { type: "text", maxlength: 80, autocapitalize: "words", placeholder: `Name ${seat + 1}`, "aria-label": `Name ${seat + 1}` },
     () => table.game.seats[seat].name,
-    (name) => table.settle("a player's name", { seats: { [seat]: { name: name.trim() } } }, `name ${seat}`)));
+    (name) => table.setUp("a player's name", { seats: { [seat]: { name: name.trim() } } }, `name ${seat}`)));
   const element = h("fieldset", { class: "players" }, h("legend", {}, "Who played?"), inputs);
   return { element, update: () => inputs.forEach((input) => input.update()) };
 }
 
 /** A field for each player's acorns. One that is empty and has no name is nobody's, and changes nothing. */
 export function acornFields(table) {
-  const send = (seat, change, topic) => table.settle("the acorns", { seats: { [seat]: change } }, topic);
+  const send = (seat, change, topic) => table.setUp("the acorns", { seats: { [seat]: change } }, topic);
   const seats = table.game.seats.map((_, seat) => {
     const name = h("span", {});
     const input = field({ type: "number", min: 0, inputmode: "numeric" }, () => String(table.game.seats[seat].acorns ?? ""), (text) => {

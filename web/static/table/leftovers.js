@@ -18,7 +18,7 @@ export function leftoversScreen(table) {
   const rows = Object.entries(table.setup.kinds).map(([kind, { plural, in_the_box: most }]) => {
     const attributes = { type: "number", min: 0, max: most, inputmode: "numeric", placeholder: "?", "aria-label": `${capital(plural)} left` };
     const input = field(attributes, () => String(table.game.left[kind] ?? ""), (text) => {
-      if (input.validity.valid) table.settle("the leftovers", { left: { [kind]: text ? Number(text) : null } }, `left ${kind}`);
+      if (input.validity.valid) table.setUp("the leftovers", { left: { [kind]: text ? Number(text) : null } }, `left ${kind}`);
       else notify(`The box holds ${most} ${plural}. Give a whole number from 0 to ${most}.`, { error: true });
     });
     const label = h("label", { class: "panel row" }, icon(kind),
@@ -29,7 +29,7 @@ export function leftoversScreen(table) {
   const next = button({ class: "primary grow", onclick: finish });
 
   function finish() {
-    if (!table.game.leftovers_asked) table.settle("the leftovers", { leftovers_asked: true });
+    if (!table.game.leftovers_asked) table.setUp("the leftovers", { leftovers_asked: true });
     location.replace(table.link("score"));
   }
 

@@ -10,14 +10,14 @@ const PATIENCE = 30; // seconds to wait for the answer to a change before sendin
  * In the order of posting: `{ key, game, what, method, path, body }`, or `{ key, game, what, name }` with a `file`.
  * `what` names it for the player. A file that was refused stays, with its `error`, until it is dismissed.
  */
-export const letters = [];
+export const queue = [];
 
-/** `onchange(letter, answer, error)` is called whenever a letter comes, goes or fails. */
+/** `onchange(entry, answer, error)` is called whenever an entry comes, goes or fails. */
 export const outbox = { onchange: () => {} };
 
 export const newId = () => [...crypto.getRandomValues(new Uint8Array(6))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 
-/** A browser may refuse to store anything. Letters then last as long as the page, which warns before it is left. */
+/** A browser may refuse to store anything. Entries then last as long as the page, which warns before it is left. */
 export async function ifPossible(store) {
   try {
     return await store();
@@ -44,32 +44,32 @@ function erase({ key, name }) {
   if (name) ifPossible(() => files((store) => store.delete(key)));
 }
 
-export function dismiss(letter, answer, error) {
-  if (letters.includes(letter)) letters.splice(letters.indexOf(letter), 1);
-  erase(letter);
-  outbox.onchange(letter, answer, error);
-  letter.resolve?.(answer ?? null);
+export function dismiss(entry, answer, error) {
+  if (queue.includes(entry)) queue.splice(queue.indexOf(entry), 1);
+  erase(entry);
+  outbox.onchange(entry, answer, error);
+  entry.resolve?.(answer ?? null);
 }
 
 let lastTime = 0;
 
-/** Resolves to the answer, or to null if it is refused. A letter replaces an unsent one just before it with the same `topic`. */
+/** Resolves to the answer, or to null if it is refused. An entry replaces an unsent one just before it with the same `topic`. */
 export function post(fields, file) {
   lastTime = Math.max(Date.now(), lastTime + 1);
-  const letter = { ...fields, key: `${lastTime}-${newId()}` };
-  ifPossible(() => localStorage.setItem(PREFIX + letter.key, JSON.stringify(letter)));
-  if (file) ifPossible(() => files((store) => store.put(file, letter.key)));
-  const before = letters.at(-1);
-  letter.answered = new Promise((resolve) => letters.push(Object.assign(letter, { file, resolve })));
-  if (letter.topic && before?.topic === letter.topic && before.game === letter.game && !before.sending) dismiss(before);
-  outbox.onchange(letter);
+  const entry = { ...fields, key: `${lastTime}-${newId()}` };
+  ifPossible(() => localStorage.setItem(PREFIX + entry.key, JSON.stringify(entry)));
+  if (file) ifPossible(() => files((store) => store.put(file, entry.key)));
+  const before = queue.at(-1);
+  entry.answered = new Promise((resolve) => queue.push(Object.assign(entry, { file, resolve })));
+  if (entry.topic && before?.topic === entry.topic && before.game === entry.game && !before.sending) dismiss(before);
+  outbox.onchange(entry);
   sendAll();
-  return letter.answered;
+  return entry.answered;
 }
 
-export function retry(letter) {
-  letter.error = null;
-  outbox.onchange(letter);
+export function retry(entry) {
+  entry.error = null;
+  outbox.onchange(entry);
   sendAll();
 }
 
@@ -83,18 +83,18 @@ async function send({ key, game, method, path, body, name, file }) {
   return kind && api("PUT", `games/${game}/files?${new URLSearchParams({ name, once: key })}`, file);
 }
 
-async function deliver(letter) {
-  letter.sending = true;
+async function deliver(entry) {
+  entry.sending = true;
   try {
-    dismiss(letter, await send(letter));
+    dismiss(entry, await send(entry));
   } catch (error) {
-    letter.sending = false;
+    entry.sending = false;
     if (error.undelivered) return;
-    if (!letter.name || error.status === 404) dismiss(letter, null, error);
+    if (!entry.name || error.status === 404) dismiss(entry, null, error);
     else {
-      Object.assign(letter, { error: error.message, canRetry: error.status >= 500 });
-      if (!letter.canRetry) erase(letter);
-      outbox.onchange(letter);
+      Object.assign(entry, { error: error.message, canRetry: error.status >= 500 });
+      if (!entry.canRetry) erase(entry);
+      outbox.onchange(entry);
     }
   }
   sendAll();
@@ -102,23 +102,23 @@ async function deliver(letter) {
 
 /** Changes go one at a time, and so do files, but a change does not wait for a file. */
 export function sendAll() {
-  const change = letters.find(({ name }) => !name);
-  const file = letters.find(({ name, error }) => name && !error);
+  const change = queue.find(({ name }) => !name);
+  const file = queue.find(({ name, error }) => name && !error);
   if (change && !change.sending) deliver(change);
-  const isBusy = letters.some(({ name, sending }) => name && sending);
-  if (file && !isBusy && !letters.some(({ game, method }) => game === file.game && method === "PUT")) deliver(file);
+  const isBusy = queue.some(({ name, sending }) => name && sending);
+  if (file && !isBusy && !queue.some(({ game, method }) => game === file.game && method === "PUT")) deliver(file);
 }
 
 /** Takes up what an earlier visit could not send. */
 export async function restore() {
   const stored = (await ifPossible(() => Object.entries(localStorage))) ?? [];
   for (const [key, text] of stored.filter(([name]) => name.startsWith(PREFIX)).sort()) {
-    const letter = JSON.parse(text);
-    if (letter.name) letter.file = await ifPossible(() => files((store) => store.get(letter.key)));
-    if (letter.name && !letter.file) letter.error = `${letter.name} was lost before it could be sent. Add it again.`;
-    if (localStorage.getItem(key)) letters.push(letter); // unless another tab has just sent it
+    const entry = JSON.parse(text);
+    if (entry.name) entry.file = await ifPossible(() => files((store) => store.get(entry.key)));
+    if (entry.name && !entry.file) entry.error = `${entry.name} was lost before it could be sent. Add it again.`;
+    if (localStorage.getItem(key)) queue.push(entry); // unless another tab has just sent it
   }
   sendAll();
 }
 
-addEventListener("beforeunload", (event) => letters.some(({ error }) => !error) && event.preventDefault());
+addEventListener("beforeunload", (event) => queue.some(({ error }) => !error) && event.preventDefault());

@@ -58,10 +58,10 @@ function pictures(table) {
 
 /** A removed photo keeps its place, so that nothing slides under the finger and it is easy to put back. */
 export function photoGrid(table) {
-  const element = h("ul", { class: "shots", "aria-label": "Photos" });
+  const element = h("ul", { class: "tiles", "aria-label": "Photos" });
   const picture = pictures(table);
 
-  const kept = (photo, number) => h("li", { class: "shot" }, picture(photo, `Photo ${number}`),
+  const kept = (photo, number) => h("li", { class: "tile" }, picture(photo, `Photo ${number}`),
     h("span", { class: "number", "aria-hidden": true }, number),
     photo.note && h("span", { class: "tag" }, photo.note),
     button({ class: "remove", "aria-label": `Remove photo ${number}`, "data-key": photo.id, onclick: () => table.removePhoto(photo) }, icon("no")));
@@ -74,7 +74,7 @@ export function photoGrid(table) {
     const all = [...photos, ...aside.filter(({ stray }) => !stray)].sort((a, b) => a.number - b.number);
     fill(element, all.map((photo) => (photos.includes(photo) && !photo.leaving ? kept(photo, photos.indexOf(photo) + 1) : removed(photo))),
       table.uploads.filter(({ error }) => !error).map(({ name }) =>
-        h("li", { class: "shot pending" }, h("span", { class: "spinner" }), h("span", { class: "soft" }, name))));
+        h("li", { class: "tile pending" }, h("span", { class: "spinner" }), h("span", { class: "soft" }, name))));
   }
 
   return { element, update };

@@ -28,7 +28,7 @@ export function readingNotes(table, isBrief) {
   const { game } = table;
   return [
     game.problem && !game.unread && !table.busy && h("p", { class: "advice error", role: "alert" }, game.problem),
-    game.outdated && !table.busy && !table.paused && !table.letters.length && (game.reading || !isBrief) && h("div", { class: "advice stack" },
+    game.outdated && !table.busy && !table.paused && !table.queue.length && (game.reading || !isBrief) && h("div", { class: "advice stack" },
       game.own_tree
         ? "This tree was not read from these photos. Reading them replaces it; Undo brings it back."
         : "This tree was not read from the latest photos.",
@@ -63,7 +63,7 @@ export function photosScreen(table) {
   const treeFile = picker("tree-file", { accept: ".json,application/json" });
   const onPhone = matchMedia("(pointer: coarse)").matches;
   const live = (transport.camera ?? webcam)(table, () => update());
-  const [shots, strays] = [photoGrid(table), strayPhotos(table)];
+  const [tiles, strays] = [photoGrid(table), strayPhotos(table)];
   const [coverage, notes, actions] = [h("section", { class: "panel row coverage" }), h("div", { class: "stack" }), h("div", { class: "actions wrap" })];
 
   const pad = h("a", { class: "button whole", href: table.link("score") }, icon("score"), "No photos? Use the score pad");
@@ -75,7 +75,7 @@ export function photosScreen(table) {
       h("p", { role: "status" }, game.coverage.advice), table.busy && progress(table)));
     fill(notes, readingNotes(table));
     pad.hidden = game.photos.length > 0 || game.pieces.length > 0;
-    shots.update();
+    tiles.update();
     strays.update();
     const shoot = (label, onclick) => button({ class: classes("grow", !enough && "primary"), "data-key": "shoot", onclick }, icon("camera"), label);
     const isLive = live.available && (transport.camera || !onPhone);
@@ -96,7 +96,7 @@ export function photosScreen(table) {
     ondragover: (event) => event.preventDefault(),
     ondrop: (event) => (event.preventDefault(), take(event.dataTransfer.files)),
   },
-  h("h1", {}, "Walk around the tree"), live.element, coverage, notes, shots.element, strays.element,
+  h("h1", {}, "Walk around the tree"), live.element, coverage, notes, tiles.element, strays.element,
   h("p", { class: "soft" }, table.setup.limits),
   h("div", { class: "row wrap" },
     pad,

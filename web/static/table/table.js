@@ -1,8 +1,8 @@
-// One game as the page knows it: Kunugi's latest word, with the changes that are still on their way there.
+// One game as the page knows it: the server's last answer, with the unanswered changes applied.
 
 import { api, connection, contentOf, showPicture } from "../common/api.js";
 import { complain, confirmed, notify, spoken } from "../common/dom.js";
-import { ifPossible, letters, newId, outbox, post } from "./outbox.js";
+import { ifPossible, queue, newId, outbox, post } from "./outbox.js";
 import { betweenTaps } from "./taps.js";
 
 export const POLL_PATIENCE = 10; // seconds
@@ -17,26 +17,26 @@ export const loadSetup = async () => (setup ??= await api("GET", "setup"));
 
 export async function openTable(id) {
   await loadSetup();
-  const isNew = letters.some(({ game, method }) => game === id && method === "PUT");
+  const isNew = queue.some(({ game, method }) => game === id && method === "PUT");
   if (tables.has(id)) tables.get(id).follow();
   else tables.set(id, new Table(isNew ? { ...setup.blank, id } : await api("GET", `games/${encodeURIComponent(id)}`)));
   tables.get(id).readIfNeeded();
   return tables.get(id);
 }
 
-/** `onchange` is called when any game's letters change. */
+/** `onchange` is called when any game's queue changes. */
 export function watchOutbox(onchange) {
-  outbox.onchange = (letter, answer, error) => {
-    const table = tables.get(letter.game);
-    if (error) notify(error.status === 404 ? `Not saved: ${letter.what}. ${error.message}` : error.message, { error: true });
+  outbox.onchange = (entry, answer, error) => {
+    const table = tables.get(entry.game);
+    if (error) notify(error.status === 404 ? `Not saved: ${entry.what}. ${error.message}` : error.message, { error: true });
     if (error) table?.follow();
     table?.accept(answer);
     onchange();
   };
 }
 
-/** The game as it will be once `letter` has arrived, as far as that takes no scoring. */
-function foreseen(game, { method, path, body }) {
+/** The game as it will be once `entry` has arrived, as far as that takes no scoring. */
+function withPending(game, { method, path, body }) {
   const [, photo, action] = path?.match(/^\/photos\/(\w+)\/(.*)/) ?? [];
   if (action === "remove") return { ...game, photos: game.photos.map((one) => (one.id === photo ? { ...one, leaving: true } : one)) };
   if (body?.edit?.op === "confirm") return { ...game, said: { ...game.said, ...body.edit.verdicts } };
@@ -61,19 +61,19 @@ class Table {
   constructor(game) {
     this.path = `games/${game.id}`;
     this.#known = game;
-    this.game = this.letters.reduce(foreseen, game);
+    this.game = this.queue.reduce(withPending, game);
   }
 
   link = (step) => `#${this.game.id}/${step}`;
   piece = (id) => this.game.pieces.find((piece) => piece.id === id);
   show = (element, photo, small) => showPicture(element, `${this.path}/photos/${photo.id}${small ? "?small=1" : ""}`);
 
-  get letters() {
-    return letters.filter(({ game }) => game === this.#known.id);
+  get queue() {
+    return queue.filter(({ game }) => game === this.#known.id);
   }
 
   get uploads() {
-    return this.letters.filter(({ name }) => name);
+    return this.queue.filter(({ name }) => name);
   }
 
   get sending() {
@@ -93,7 +93,7 @@ class Table {
   accept(game) {
     betweenTaps(() => {
       if (game?.revision > this.#known.revision) this.#known = game;
-      this.game = this.letters.reduce(foreseen, this.#known);
+      this.game = this.queue.reduce(withPending, this.#known);
       this.readIfNeeded();
       this.onchange();
     });
@@ -101,7 +101,7 @@ class Table {
 
   /** Picks up what was changed on another screen. Without an answer, the bar at the top says so. */
   async follow() {
-    if (this.letters.some(({ method }) => method === "PUT")) return;
+    if (this.queue.some(({ method }) => method === "PUT")) return;
     try {
       const revision = await api("GET", `${this.path}/revision`, null, POLL_PATIENCE);
       if (revision > this.#known.revision) this.accept(await api("GET", this.path));
@@ -118,7 +118,7 @@ class Table {
   /** Resolves once the changes so far have been answered, or cannot be. */
   sent() {
     const cut = new Promise((resolve) => (connection.problem ? resolve() : connection.addEventListener("change", resolve, { once: true })));
-    return Promise.race([cut, this.letters.findLast(({ name }) => !name)?.answered]);
+    return Promise.race([cut, this.queue.findLast(({ name }) => !name)?.answered]);
   }
 
   /** Resolves to the game, or to null when the change was refused. */
@@ -130,7 +130,7 @@ class Table {
   }
 
   /** Sends only what the player touched. */
-  settle = (what, settings, topic) => this.#change(what, "PATCH", "", { ...settings, ...this.#sender }, topic);
+  setUp = (what, settings, topic) => this.#change(what, "PATCH", "", { ...settings, ...this.#sender }, topic);
 
   edit(edit, overrule) {
     this.#removed = null;
@@ -144,7 +144,7 @@ class Table {
   /** What Undo or Redo would change, in words. */
   next = (op) => (op === "undo" ? this.#ownChange ?? this.game.last : this.game.redo);
 
-  async travel(op) {
+  async undoOrRedo(op) {
     const [change, revision] = [this.next(op), this.game.tree_revision];
     if (!change) return;
     const isOthers = op === "undo" && !this.#ownChange;
@@ -180,7 +180,7 @@ class Table {
 
   /** Photos are read without asking once they have all arrived. */
   readIfNeeded() {
-    const isQuiet = !this.busy && !this.paused && !connection.problem && !this.letters.some(({ error }) => !error);
+    const isQuiet = !this.busy && !this.paused && !connection.problem && !this.queue.some(({ error }) => !error);
     if (this.game.unread && isQuiet && this.#failedAt !== this.game.revision) this.read(false);
   }
 
