@@ -9,9 +9,9 @@ from ..system.progress import watched
 from .common import printable
 from .learning import Artwork, Backgrounds, pictures_in, reporting_training_faults, training_report
 
-# For each minute of the budget and each core. Rendering a tree takes about 3 seconds, and reading it 4.
-DETECTOR_TREES, GRAPH_TREES, VALIDATION_TREES = 3.5, 2, 0.35
-DETECTOR_SHARE, GRAPH_STEPS = 0.35, 60  # of the budget; and for each minute of it
+# For each minute of the budget and each core. A tree takes about 3 seconds to render, and 4 more to read.
+DETECTOR_TREES, GRAPH_TREES, VALIDATION_TREES = 3, 2, 0.25
+DETECTOR_SHARE, GRAPH_STEPS = 0.35, 30  # of the budget; and for each minute of it
 RANDOM_SHARE = 0.1  # of the trees are grown at random, for the teams that ignore their cards
 DETECTOR_RATE = 0.7
 FIRST_FREE_SEED = 25_000  # no shipped weights have learnt from this one or those after it
@@ -39,12 +39,10 @@ def retrain(
         from ..datasets.simulator.splits import VALIDATION
         from ..datasets.simulator.synth import RANDOM, Recipe, synthesise
         from ..evaluation.figures import figures
-        from ..evaluation.ground_truth import GroundTruth
         from ..models import CHECKPOINT, GRAPH_WEIGHTS, ONNX, PRIOR
         from ..models.detector.checkpoint import load_checkpoint
         from ..models.detector.export import export
         from ..models.detector.timed import train
-        from ..models.graph.prior import fit_prior
         from ..models.graph.refit import Weights, compare, refit
         from ..system.cpu import cores
         from ..system.files import write_whole
@@ -73,11 +71,11 @@ def retrain(
         shutil.copy(saved, weights)
         new = Weights(weights / ONNX.name, weights / GRAPH_WEIGHTS.name)
         export(load_checkpoint(saved), weights / ONNX.name, examples)
-        save_network(refit(unseen, max(1, round(minutes * GRAPH_STEPS)), new.detector), new.graph)
-        truths = (GroundTruth(folder) for folder in (*seen, *unseen) if (folder / "truth.json").exists())
-        write_whole(weights / PRIOR.name, fit_prior((one.team, one.tree, one.game) for one in truths))
+        network, prior = refit(unseen, max(1, round(minutes * GRAPH_STEPS)), new.detector)
+        save_network(network, new.graph)
+        write_whole(weights / PRIOR.name, prior or PRIOR.read_bytes())
         before, after = (figures(one)["score"] for one in compare([Weights(ONNX, GRAPH_WEIGHTS), new], held))
-    typer.echo(f"Rendered validation trees ({len(held)}), each scored for its own cards:")
+    typer.echo(f"Rendered validation trees ({len(held)}), each scored for its own cards, with the old prior:")
     for name in ("conditions_right", "games_wholly_right"):
         typer.echo(f"  {name.replace('_', ' ')}: {before[name]:.1%} before, {after[name]:.1%} after")
     typer.echo(printable(f"To ship the new weights, copy the files in {weights} to models/weights."))

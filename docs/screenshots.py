@@ -35,7 +35,7 @@ LAPTOP = {"viewport": {"width": 1366, "height": 768}}
 GAP = 24
 
 
-def shot(page):
+def screenshot(page):
     page.wait_for_timeout(500)  # for the photos to be decoded and drawn
     return Image.open(io.BytesIO(page.screenshot())).convert("RGB")
 
@@ -75,7 +75,7 @@ def table(browser, address, photos):
     page.set_input_files("#gallery", photos[:4])
     page.locator(".tally").wait_for(timeout=120_000)
     page.locator(".working").wait_for(state="detached", timeout=120_000)
-    shots = [shot(page)]
+    shots = [screenshot(page)]
     page.set_input_files("#gallery", photos[4:])
     page.get_by_role("link", name="See the score").click()
     page.locator("main.leftovers, .verdict").first.wait_for()
@@ -83,28 +83,28 @@ def table(browser, address, photos):
         page.get_by_role("button", name="Skip").press("Enter")
     page.locator(".verdict").wait_for()
     page.locator(".working").wait_for(state="detached", timeout=120_000)
-    shots.append(shot(page))
+    shots.append(screenshot(page))
     light_up_the_most(page)
     page.locator(".condition[aria-pressed=true]").evaluate("row => row.scrollIntoView()")
     page.mouse.wheel(0, -40)
-    shots.append(shot(page))
+    shots.append(screenshot(page))
 
     laptop = browser.new_page(**LAPTOP)
     laptop.goto(page.url)
     laptop.locator(".verdict").wait_for()
-    save("table-laptop.jpg", shot(laptop))
+    save("table-laptop.jpg", screenshot(laptop))
 
     page.get_by_role("navigation").get_by_role("link", name="Fix").click()
     page.locator(".chip:has(.shimenawa), .chip:has(.lantern)").last.press("Enter")
     page.evaluate("document.activeElement.blur()")
-    save("table.jpg", *shots, shot(page))
+    save("table.jpg", *shots, screenshot(page))
 
 
 def labelling(browser, address):
     page = browser.new_page(**LAPTOP)
     page.goto(address)
     page.locator("aside .entry:has(.twig)").first.click()
-    save("labelling.jpg", shot(page))
+    save("labelling.jpg", screenshot(page))
 
 
 def main():

@@ -2,14 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from ..datasets.examples import Example
 from ..datasets.labels.sidecar import Vouched
 from ..scoring import Tree, score
-from ..scoring.cards import CARDS
 from ..scoring.doubts import Doubt
 from ..scoring.pieces import KINDS as SCORED_KINDS
 from ..scoring.setup import Game
@@ -19,7 +17,7 @@ from ..vision.detection.layout import END_CLASSES, TREE_SIZE
 from ..vision.detection.prediction import PLAIN_SCORE, Array, Prediction
 from ..vision.reconstruction.incremental import Reconstruction
 from .ground_truth import GroundTruth, identify, in_photo_units
-from .player import any_games, game_tallies, with_leftovers
+from .player import SEEN_CARDS, game_tallies, games_of, with_true_leftovers
 
 Tallies = Counter[str]
 
@@ -110,18 +108,17 @@ def score_tallies(
     """
     tallies = Counter({"sets": 1, "scored": int(tree is not None), "pieces": len(truth.pieces)})
     tallies["miscounted"] = _miscounted(truth, [piece.kind for piece in tree.pieces] if tree else [])
-    for one in [replace(game, left=())] if game else any_games(truth):
+    for one in games_of(truth, game):
         tallies.update(game_tallies(truth, tree, doubts, one, player))
         if player:
-            counted = game_tallies(truth, tree, doubts, with_leftovers(truth, one))
+            counted = game_tallies(truth, tree, doubts, with_true_leftovers(truth, one))
             tallies.update({f"left: {name}": number for name, number in counted.items()})
     return tallies
 
 
 def vouched_tallies(vouched: Vouched, tree: Tree | None, doubts: Sequence[Doubt] = ()) -> Tallies:
     """How a reading agrees with the players' own verdicts and counts. With no `tree`, all are wrong."""
-    # Photos do not show the acorns, so Harvester is left out.
-    cards = sorted({name.partition(".")[0] for name in vouched.conditions} & CARDS.keys() - {"harvester"})
+    cards = sorted({name.partition(".")[0] for name in vouched.conditions} & set(SEEN_CARDS))
     verdicts = {name: met for name, met in vouched.conditions.items() if name.partition(".")[0] in cards}
     scores = score(tree, cards, None, vouched.house_rules, doubts).cards if tree and cards else ()
     read = {condition.id: condition.met for card in scores for condition in card.conditions}

@@ -14,17 +14,20 @@ from ..scoring.pieces import IN_THE_BOX
 from ..scoring.result import Verdict
 from ..scoring.setup import Game, parse_game
 
+SEEN_CARDS = tuple(card for card in CARDS if card != "harvester")
 FEW_ANSWERS = 3  # that players give without minding
 
 
-def any_games(truth: Tree) -> list[Game]:
-    """For a tree whose cards are not known: the ten cards that photos can score, dealt as two games."""
-    deck = [card for card in CARDS if card != "harvester"]
+def games_of(truth: Tree, own: Game | None) -> list[Game]:
+    """A tree's own game, without leftovers. Or else two, dealt from the ten cards that photos can score."""
+    if own:
+        return [replace(own, left=())]
+    deck = list(SEEN_CARDS)
     random.Random(repr(truth)).shuffle(deck)
     return [parse_game(deck[:HAND]), parse_game(deck[HAND:])]
 
 
-def with_leftovers(truth: Tree, game: Game) -> Game:
+def with_true_leftovers(truth: Tree, game: Game) -> Game:
     counts = Counter(piece.kind for piece in truth.pieces)
     return replace(game, left=tuple((kind, max(0, box - counts[kind])) for kind, box in IN_THE_BOX.items()))
 

@@ -25,5 +25,9 @@ def with_leftovers(tree: Tree, doubts: Sequence[Doubt], game: Game) -> tuple[Tre
             if (trust := chance / (chance + MISCOUNTED * (1 - chance))) < 0.5:
                 contradicted[kind] = number
             elif doubts:
-                tree, doubts = counted(tree, doubts, kind, number, trust)
+                after = counted(tree, doubts, kind, number, trust)
+                if sum(piece.kind == kind for piece in after[0].pieces) == number:
+                    tree, doubts = after
+                else:  # the tree has nothing for another piece to rest on
+                    contradicted[kind] = number
     return tree, tuple(doubts), contradicted

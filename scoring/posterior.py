@@ -6,6 +6,7 @@ Trees are sampled from the doubts, scored, and weighed by the prior and the verd
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import compress
 
 from .cards import CONDITIONS, Key
 from .doubts import Doubt, Doubts
@@ -21,6 +22,7 @@ Group = Sequence[int]  # of samples, by their numbers
 
 # The weight of a sample that a verdict contradicts. Where hardly any agree, those few then decide nothing.
 CONTRADICTED = 1 / SAMPLES
+MOST_SWAY = 20  # the prior changes a condition's odds by this factor at most, so clear photos always win
 
 
 def findings_of(tree: Tree, game: Game) -> dict[Key, Finding]:
@@ -84,11 +86,14 @@ class Posterior:
         self._weights = weigh(samples.outcomes, self._evidence)
 
     def chance_met(self, key: Key, prior: bool = True) -> float:
-        weights = (self._weights if prior else self._evidence)[key[0]]
-        met = sum(
-            weight for weight, one in zip(weights, self.samples.outcomes, strict=True) if key in one.met
-        )
-        return met / sum(weights)
+        plain = self._share(key, self._evidence[key[0]])
+        if not prior:
+            return plain
+        lowest, highest = (plain * sway / (plain * sway + 1 - plain) for sway in (1 / MOST_SWAY, MOST_SWAY))
+        return min(max(self._share(key, self._weights[key[0]]), lowest), highest)
+
+    def _share(self, key: Key, weights: Sequence[float]) -> float:
+        return sum(compress(weights, (key in one.met for one in self.samples.outcomes))) / sum(weights)
 
     def split(self, key: Key, groups: Sequence[Group]) -> list[tuple[float, float]]:
         """For each group: its chance, and the chance of it with the condition met."""

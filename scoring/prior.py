@@ -1,29 +1,33 @@
 """What the cards in play say about a tree, before any photo.
 
 A team stops at the seventh lantern, so with Lighting Tree in play seven are likelier than six. The prior is a
-table of likelihood ratios: how much more often a condition has each margin when a team of some level holds
-its card, than on the trees that the reader learnt from. The level is unknown, and is judged from all five
-cards and from how full the tree is. One level ignores its cards. `models.graph.prior` fits the table.
+table of likelihood ratios, for each margin of each condition and each level of skill. The team's level is
+judged from all five cards and from how full the tree is. `models.graph.prior` fits the table.
 """
 
 import json
 import math
 from collections.abc import Mapping, Sequence
 from functools import cache
+from operator import getitem, mul
 from typing import NamedTuple, TypedDict
 
 from ..models import PRIOR
-from .cards import CONDITIONS, HAND, Key, condition_id
+from .cards import CONDITIONS, HAND, Key
 from .measures import Survey
 from .pieces import DECORATIONS, KINDS, TWIG
 from .setup import Game
 
-BINS = 6  # of each figure in the table
+BINS, MET_BIN = 6, 3  # a margin's bins run from 3 or more short to 2 or more over
+
+Bins = tuple[int, ...]
+Ratios = Sequence[Sequence[float]]  # for each of some figures, one for each bin
 
 
 class Level(TypedDict):
     share: float  # of all games
-    ratios: dict[str, list[float]]  # by condition id, and for "twigs" and "decorations": one for each bin
+    fullness: Ratios  # for the twigs, and for the decorations
+    margins: dict[str, Ratios]  # by card, for each condition. No photo shows Harvester's, so it has none.
 
 
 class Outcome(NamedTuple):
@@ -42,15 +46,12 @@ class Outcome(NamedTuple):
             {kind: len(tree.all[kind]) for kind in KINDS},
         )
 
-    def card_bins(self, card: str) -> tuple[tuple[str, int], ...]:
-        """Each margin's bin, from 3 or more short to 2 or more over. No photo shows Harvester's."""
-        keys = [(card, index) for index in range(3) if card != "harvester"]
-        return tuple((condition_id(key), _bin(self.margins[key] + 3)) for key in keys)
+    def margin_bins(self, card: str) -> Bins:
+        return tuple(_bin(self.margins[card, index] + MET_BIN) for index in range(3))
 
-    def tree_bins(self) -> tuple[tuple[str, int], ...]:
+    def fullness_bins(self) -> Bins:
         """The rules give a tree 15 twigs and 20 decorations, less those that fell, and more for acorns."""
-        decorations = sum(self.counts[kind] for kind in DECORATIONS)
-        return ("twigs", _bin(self.counts[TWIG] - 10)), ("decorations", _bin(decorations // 4 - 2))
+        return _bin(self.counts[TWIG] - 10), _bin(sum(self.counts[kind] for kind in DECORATIONS) // 4 - 2)
 
 
 def _bin(number: int) -> int:
@@ -70,24 +71,24 @@ def weigh(samples: Sequence[Outcome], evidence: Mapping[str, Sequence[float]]) -
     """
     if len(evidence) != HAND:
         return {card: _normalised(weights) for card, weights in evidence.items()}
-    whole = [sample.tree_bins() for sample in samples]
-    bins = {card: [sample.card_bins(card) for sample in samples] for card in evidence}
+    fullness = [sample.fullness_bins() for sample in samples]
+    margins = {card: [sample.margin_bins(card) for sample in samples] for card in evidence}
     mixed = {card: [0.0] * len(samples) for card in evidence}
     for level in _levels():
-        fullness = _ratios(level, whole)
         weights = {
-            card: [a * b * c for a, b, c in zip(given, fullness, _ratios(level, bins[card]), strict=True)]
+            card: list(map(mul, given, _ratios(level["margins"].get(card, ()), margins[card])))
             for card, given in evidence.items()
         }
-        fits = (sum(some) / sum(fullness) for some in weights.values())
-        likelihood = level["share"] * sum(fullness) * math.prod(fits)
+        likelihood = (
+            level["share"] * sum(_ratios(level["fullness"], fullness)) * math.prod(map(sum, weights.values()))
+        )
         for card, some in weights.items():
             mixed[card] = [a + likelihood * b for a, b in zip(mixed[card], _normalised(some), strict=True)]
     return {card: _normalised(weights) for card, weights in mixed.items()}
 
 
-def _ratios(level: Level, samples: Sequence[tuple[tuple[str, int], ...]]) -> list[float]:
-    known = {bins: math.prod(level["ratios"][name][at] for name, at in bins) for bins in set(samples)}
+def _ratios(table: Ratios, samples: Sequence[Bins]) -> list[float]:
+    known = {bins: math.prod(map(getitem, table, bins)) for bins in set(samples)}
     return [known[bins] for bins in samples]
 
 

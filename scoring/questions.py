@@ -15,7 +15,7 @@ from .setup import Game
 from .tree import Tree
 
 # A condition is unsure when it is overturned more often than this. Once sure, it takes more to reopen it.
-UNSURE_ABOVE, REOPENED_ABOVE = 0.05, 0.2
+UNSURE_ABOVE, REOPENED_ABOVE = 0.08, 0.25
 
 # A player's effort, where checking one condition is 1. A count wins a tie, since it also corrects the
 # tree. One piece of the reading is hard to find on the real tree.
@@ -106,7 +106,8 @@ def _on_the_tree(samples: Samples, tree: Tree) -> Iterator[tuple[Question, float
     for number, doubt in enumerate(samples.doubts):
         named = {doubt.piece, *(name for option in doubt.options for name in option.on)}
         is_read = doubt.topic == "present" or (doubt.topic == "support" and not doubt.cause)  # not a guess
-        if is_read and len(doubt.options) <= MOST_ANSWERS and not named & unseen:
+        is_open = doubt.ranked[0].chance < 1 - UNSURE_ABOVE
+        if is_read and is_open and len(doubt.options) <= MOST_ANSWERS and not named & unseen:
             yield _on_piece(tree, doubt), PIECE_EFFORT, samples.by_option(number)
 
 

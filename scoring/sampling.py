@@ -19,7 +19,7 @@ from .tree import Tree
 
 Departures = tuple[tuple[int, int], ...]  # each a doubt's index, and its option's
 
-SAMPLES = 600
+SAMPLES = 400
 # What fools the reader once tends to fool it again: the correlation between doubts on the same point
 # about the same kind of piece, such as whether each of two lanterns is real.
 ALIKE = 0.25

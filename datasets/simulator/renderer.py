@@ -72,13 +72,13 @@ def _rigid(rotation: Array, centre: Array) -> Array:
 
 def _atlas(shapes: list[Shape], edge_colour: tuple[int, int, int]) -> tuple[Pixels, dict[Shape, Array]]:
     """All the art on one sheet, whose corner has the edge colour, and each shape's top left on it."""
-    corners, x, y, shelf = {}, 8, 0, 8
+    corners, x, y, row_height = {}, 8, 0, 8
     for shape in sorted(shapes, key=lambda shape: -shape.art.shape[0]):
         height, width = shape.art.shape[:2]
         if x + width > ATLAS_WIDTH:
-            x, y, shelf = 0, y + shelf, 0
-        corners[shape], x, shelf = np.array([x, y]), x + width, max(shelf, height)
-    sheet = np.zeros((y + shelf, ATLAS_WIDTH, 3), np.uint8)
+            x, y, row_height = 0, y + row_height, 0
+        corners[shape], x, row_height = np.array([x, y]), x + width, max(row_height, height)
+    sheet = np.zeros((y + row_height, ATLAS_WIDTH, 3), np.uint8)
     sheet[:8, :8] = edge_colour
     for shape, (x, y) in corners.items():
         sheet[y : y + shape.art.shape[0], x : x + shape.art.shape[1]] = shape.art

@@ -1,6 +1,6 @@
 """Readings of a simulated tree beside its ground truth, for the graph network to learn from."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
@@ -87,12 +87,9 @@ def reconstructions_of(
         yield _guided(list(filter(shows_a_tree, true)), ground_truth)
 
 
-def _evidence_in(detector: Path | None, folder: Path, ground_truth: GroundTruth) -> list[TrackFeatures]:
-    return [
-        TrackFeatures(scene)
-        for scene in reconstructions_of(Trial(folder, detector).predictions(), ground_truth)
-        if scene.tracks
-    ]
+def scenes_in(detector: Path | None, folder: Path, ground_truth: GroundTruth) -> list[Reconstruction]:
+    scenes = reconstructions_of(Trial(folder, detector).predictions(), ground_truth)
+    return [scene for scene in scenes if scene.tracks]
 
 
 def prefilter_rows(evidence: TrackFeatures, ground_truth: GroundTruth) -> tuple[Array, Array]:
@@ -101,14 +98,5 @@ def prefilter_rows(evidence: TrackFeatures, ground_truth: GroundTruth) -> tuple[
 
 def prefilter_rows_in(detector: Path | None, folder: Path) -> list[tuple[Array, Array]]:
     ground_truth = GroundTruth(folder)
-    return [
-        prefilter_rows(evidence, ground_truth) for evidence in _evidence_in(detector, folder, ground_truth)
-    ]
-
-
-def cases_in(weights: Mapping[str, Array], detector: Path | None, folder: Path) -> list[Case]:
-    ground_truth = GroundTruth(folder)
-    return [
-        Case.of(evidence, ground_truth, GraphNetwork(weights))
-        for evidence in _evidence_in(detector, folder, ground_truth)
-    ]
+    scenes = scenes_in(detector, folder, ground_truth)
+    return [prefilter_rows(TrackFeatures(scene), ground_truth) for scene in scenes]

@@ -1,6 +1,6 @@
-"""Refit the graph network to a detector, and compare whole sets of weights on other trees."""
+"""Refit the graph network and the prior to a detector, and compare networks on other trees."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +12,16 @@ from ...system.cpu import cores
 from ...system.progress import watched
 from ...system.workers import run_all
 from ...vision import NoTreeError
+from ...vision.detection.prediction import Array
 from ...vision.graph.network import GraphNetwork, load_network
+from ...vision.graph.track_features import TrackFeatures
+from ...vision.graph.tree import build_tree, predict_graph
 from ...vision.pipeline import run
-from .cases import cases_in, prefilter_rows_in
+from .cases import Case, prefilter_rows_in, scenes_in
+from .prior import ReadGame, fit_prior, read_games
 
 PREFILTER_TREES = 150
-REFITTING_RATE = 0.2  # of the full learning rate, so that the network keeps what earlier trees taught it
+REFITTING_RATE = 0.05  # of the full learning rate, so that the network keeps what earlier trees taught it
 
 
 class Weights(NamedTuple):
@@ -27,8 +31,11 @@ class Weights(NamedTuple):
 
 def refit(
     sets: Sequence[Path], steps: int, detector: Path | None = None, afresh: bool = False
-) -> GraphNetwork:
-    """`sets` are simulated trees that the detector has not trained on."""
+) -> tuple[GraphNetwork, str | None]:
+    """The network, and the content of `prior.json`. `sets` are simulated trees, new to the detector.
+
+    The prior needs readings by a network that has not learnt those trees, so a fresh start gives none.
+    """
     from .trainer import Trainer, fit, fit_prefilter
 
     if afresh:
@@ -39,12 +46,27 @@ def refit(
         start = fit_prefilter([rows for one in some for rows in done[one] or ()])
     else:
         start = load_network()
-    reading = run_all(partial(cases_in, dict(start.weights), detector), sets, cores())
+    reading = run_all(partial(_read, dict(start.weights), detector, not afresh), sets, cores())
     read = dict(watched(reading, len(sets), "Reading"))
-    cases = [case for one in sets for case in read[one] or ()]
+    lessons = [lesson for one in sets if (lesson := read[one])]
+    cases, games = (
+        [case for some, _ in lessons for case in some],
+        [game for _, some in lessons for game in some],
+    )
     trainer = Trainer.after(start, cases)
     list(watched(fit(trainer, cases, steps, 1 if afresh else REFITTING_RATE), steps, "Fitting"))
-    return GraphNetwork({**start.weights, **trainer.finished().weights})
+    return GraphNetwork({**start.weights, **trainer.finished().weights}), fit_prior(games) if games else None
+
+
+def _read(
+    weights: Mapping[str, Array], detector: Path | None, scored: bool, folder: Path
+) -> tuple[list[Case], list[ReadGame]]:
+    truth, network, games = GroundTruth(folder), GraphNetwork(weights), list[ReadGame]()
+    scenes = scenes_in(detector, folder, truth)
+    if scored and scenes:
+        tree, doubts, _ = build_tree(predict_graph(scenes[0], network))
+        games += read_games(truth.team, truth.tree, truth.game, tree, doubts)
+    return [Case.of(TrackFeatures(scene), truth, network) for scene in scenes], games
 
 
 def compare(candidates: Sequence[Weights], sets: Sequence[Path]) -> list[Tallies]:

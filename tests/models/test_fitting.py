@@ -1,15 +1,19 @@
 """The arithmetic of training: the quick convolution, and the graph network's fitting."""
 
 import copy
+import json
 
 import numpy as np
 import pytest
 import torch
+from trees import grow, many, maybe_absent
 
 from kunugi.evaluation.ground_truth import GroundTruth, identify, true_prediction
 from kunugi.models.detector.winograd import use_winograd
 from kunugi.models.graph.cases import Case, prefilter_rows, reconstructions_of
+from kunugi.models.graph.prior import fit_prior, read_games
 from kunugi.models.graph.trainer import Trainer, fit, fit_prefilter
+from kunugi.scoring.setup import parse_game
 from kunugi.vision.graph.features import Features
 from kunugi.vision.graph.network import GraphNetwork, load_network, save_network, sigmoid
 from kunugi.vision.graph.track_features import TrackFeatures
@@ -78,3 +82,20 @@ def test_a_new_graph_network_learns_a_tree_and_keeps_it_when_saved(read, tmp_pat
     presence = load_network(tmp_path / "network.npz").forward(case.features)[-1].presence
     real = identify(case.misses, sigmoid(presence)) >= 0
     assert presence[real].mean() > presence[~real].mean() + 2
+
+
+def test_the_prior_learns_that_teams_reach_what_the_photos_leave_open():
+    def lanterns(count):
+        return grow("t1:T t2:t1" + many("l", count, "t1"), free_trunk_notches=0)
+
+    game, doubts = parse_game("lighting,green,singing,hallowed,colossus"), (maybe_absent("l7", 0.5),)
+    expert, beginner = (
+        list(read_games(level, lanterns(count), game, lanterns(7), doubts))
+        for level, count in (("expert", 7), ("beginner", 6))
+    )
+    for games, least, most in ((expert * 90 + beginner * 10, 4, 12), (expert * 50 + beginner * 50, 0.7, 1.4)):
+        levels = json.loads(fit_prior(games[::2]))["levels"].values()
+        six, seven = (
+            sum(one["share"] * one["margins"]["lighting"][1][at] for one in levels) for at in (2, 3)
+        )
+        assert least < seven / six < most

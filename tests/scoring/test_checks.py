@@ -75,7 +75,7 @@ def test_it_stays_in_doubt_which_piece_a_count_took_away():
     tree = lanterns(1, many("l", 4, "t2", start=2))
     state = answer(tree, [maybe_absent("l1", 0.3), maybe_absent("l2", 0.2)], {}, "count:lantern", 4)
     assert ids(state[0], "l") == {"l2", "l3", "l4", "l5"}
-    assert 0.3 < scored(state).cards[0].conditions[2].chance_wrong < 0.5
+    assert 0.3 < scored(state, "lighting").cards[0].conditions[2].chance_wrong < 0.5
 
 
 def test_what_hung_on_a_piece_that_is_gone_has_no_sure_place():

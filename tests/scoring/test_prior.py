@@ -1,6 +1,5 @@
 """What the cards, the leftovers and pieces that no photo shows do to a score."""
 
-import json
 from collections import Counter
 
 import pytest
@@ -8,12 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from trees import condition, doubted_trees, grow, many, maybe_absent, maybe_hidden, maybe_on
 
-from kunugi.models.graph.prior import fit_prior
 from kunugi.scoring import GameError, score
 from kunugi.scoring.answers import answer
 from kunugi.scoring.doubts import Doubt, Option
 from kunugi.scoring.pieces import IN_THE_BOX
-from kunugi.scoring.setup import parse_game, parse_left
+from kunugi.scoring.setup import parse_left
 
 HAND = "lighting,green,singing,hallowed,natural"
 WOOD = "t1:T t2:T t3:T t4:t1 t5:t2 t6:t3 t7:t4 t8:t5 t9:t6" + many("t", 6, "t7", start=10)
@@ -58,17 +56,8 @@ def test_a_weak_team_is_not_flattered():
 
 
 def test_the_prior_does_not_overrule_clear_photos_nor_act_without_a_whole_game():
-    assert not stacked_rope(STRONG, 0.02)[1].met
+    assert not stacked_rope(STRONG, 0.04)[1].met
     assert stacked_rope(STRONG, 0.35, "hallowed")[1].chance_wrong == 0.35
-
-
-def test_the_fitted_prior_favours_what_teams_build_for_their_own_cards():
-    holding, other = parse_game("lighting"), parse_game("green")
-    games = [("expert", lanterns(7), holding), ("expert", lanterns(3), other), ("random", lanterns(3), None)]
-    levels = json.loads(fit_prior(games * 100))["levels"]
-    few, _, _, seven, _, _ = levels["expert"]["ratios"]["lighting.2"]
-    assert (few, seven) == pytest.approx((0, 3), abs=0.2)
-    assert levels["random"]["ratios"]["lighting.2"] == [1] * 6
 
 
 def test_a_condition_that_one_unseen_piece_would_turn_waits_for_the_count():
