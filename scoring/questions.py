@@ -24,7 +24,7 @@ LABORIOUS = {("museum", 1): 2.0, ("museum", 2): 1.6, ("sylvan", 1): 1.6}  # ever
 MOST_ANSWERS = 5  # that a question on one piece offers
 LIKELY = 0.6  # a condition that a question settles this often gets no question of its own yet
 
-_WHOLE_TREE_TOTALS = {(card, 1) for card, _ in CONDITIONS} - {
+_WHOLE_TREE_TOTALS = {("museum", 0), *((card, 1) for card, _ in CONDITIONS)} - {
     (card, 1) for card in ("green", "sanctuary", "harvester", "colossus")
 }
 _YES_OR_NO = tuple(Answer("Yes" if met else "No") for met in YES_OR_NO)

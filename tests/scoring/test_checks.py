@@ -253,3 +253,9 @@ def test_the_simulated_player_mends_what_is_doubted_and_nothing_else():
     ):
         tallies = game_tallies(lanterns(6), tree, doubts, parse_game(HAND))
         assert [tallies[name] for name in names] == wanted
+
+
+def test_a_check_on_a_total_says_that_stacked_pieces_do_not_count():
+    twelve, twenty, bare = (question.text for question in score(None, "museum").questions)
+    assert "not counting" in twelve and "not counting" in twenty and "not counting" not in bare
+    assert "not counting" not in score(None, "museum", house_rules="stacked-count").questions[0].text
