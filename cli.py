@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from . import __version__
-from .commands import batch, evaluate, labelling, learning, retrain, scan, score, serve, site, syntyma
+from .commands import advise, batch, evaluate, labelling, learning, retrain, scan, score, serve, site, syntyma
 from .commands.common import Verbose
 
 app = typer.Typer(
@@ -36,6 +36,7 @@ def _options(
 
 
 score.register(app)
+advise.register(app)
 serve.register(app)
 site.register(app)
 batch.register(app)

@@ -43,9 +43,19 @@ class Deal:
         return self.team[:year] if len(self.personal) == 1 else self.team + self.personal[player]
 
 
-def deal(players: int, rng: random.Random) -> Deal:
-    """Five cards for 1 to 4 players. Solo play has no Harvester."""
-    cards = rng.sample([card for card in CARDS if players > 1 or card != "harvester"], HAND)
+def deal(players: int, rng: random.Random, first_game: bool = False) -> Deal:
+    """Five cards for 1 to 4 players. Solo play has no Harvester.
+
+    In a team's `first_game`, the personal cards are easy ones, and the team's are medium.
+    """
+    if first_game and players > 1:
+        easy, medium = (
+            [one.id for one in CARDS.values() if one.level == level] for level in ("easy", "medium")
+        )
+        held = players * PERSONAL_CARDS[players]
+        cards = rng.sample(medium, HAND - held) + rng.sample(easy, held)
+    else:
+        cards = rng.sample([card for card in CARDS if players > 1 or card != "harvester"], HAND)
     personal = tuple(tuple(cards.pop() for _ in range(PERSONAL_CARDS[players])) for _ in range(players))
     return Deal(tuple(cards), personal)
 
@@ -77,6 +87,7 @@ class Play:
     dropped: Counter[int] = field(default_factory=Counter)  # by player: acorns that wait for autumn
     harvested: Counter[int] = field(default_factory=Counter)
     just_fallen: str | None = None
+    own_tokens: bool = False  # the team draws at the table, so the piles are not known
 
     @property
     def acorns(self) -> tuple[int, ...]:
@@ -93,6 +104,9 @@ class Play:
     def winter(self, rng: random.Random) -> None:
         """Fill up both piles. A token for a kind that has run out is passed over."""
         self._expect(WINTER)
+        self.season, self.just_fallen = SPRING, None
+        if self.own_tokens:
+            return
         twigs, decorations = DRAWS[self.year - 1]
         rng.shuffle(self.twig_tokens)
         self.twig_pile += [self.twig_tokens.pop() for _ in range(twigs)]
@@ -100,7 +114,6 @@ class Play:
         for kind in rng.sample(DECORATION_TOKENS, len(DECORATION_TOKENS)):
             if len(self.decoration_pile) < full and self.reserve(kind):
                 self.decoration_pile.append(kind)
-        self.season = SPRING
 
     def place_twig(self, player: int, size: str) -> None:
         """The third twig ends the spring, and drops an acorn for each player who placed none."""
@@ -121,10 +134,12 @@ class Play:
         """The fourth decoration ends the summer, and all acorns are harvested."""
         if self.season == SUMMER and player not in self.may_decorate():
             raise GameError("Every player must place a decoration each summer. Let another place this one.")
+        if self.own_tokens:
+            self._expect_in_reserve(kind)
         self._take(SUMMER, self.decoration_pile, kind, player)
         self.on_tree[kind] += 1
         self._drop(player, acorns_for(twigs))
-        if len(self.placers) == DECORATIONS_A_YEAR or not self.decoration_pile:
+        if len(self.placers) == DECORATIONS_A_YEAR or not (self.decoration_pile or self.own_tokens):
             self.harvested += self.dropped
             self.season, self.placers, self.dropped = AUTUMN, [], Counter()
 
@@ -132,7 +147,7 @@ class Play:
         self._expect(AUTUMN)
         if self.year == YEARS:
             raise GameError(f"The game ends after year {YEARS}. Spend the last acorns, and score the tree.")
-        self.year, self.season = self.year + 1, WINTER
+        self.year, self.season, self.just_fallen = self.year + 1, WINTER, None
 
     def fall(self, kind: str) -> None:
         """A decoration that falls returns to the reserve. A twig leaves the game."""
@@ -149,9 +164,12 @@ class Play:
 
     def buy(self, player: int, kind: str) -> None:
         """Pay to place a decoration from the reserve. It drops no acorns."""
+        self._expect_in_reserve(kind)
+        self._pay_for(player, kind, NEW_PRICE)
+
+    def _expect_in_reserve(self, kind: str) -> None:
         if kind not in DECORATIONS or not self.reserve(kind):
             raise GameError(f"The reserve has no {plural(kind)}.")
-        self._pay_for(player, kind, NEW_PRICE)
 
     def _expect(self, season: str) -> None:
         if self.season != season:
@@ -159,9 +177,10 @@ class Play:
 
     def _take(self, season: str, pile: list[str], piece: str, player: int) -> None:
         self._expect(season)
-        if piece not in pile:
-            raise GameError(f"The pile holds {', '.join(pile)}, and no {piece}.")
-        pile.remove(piece)
+        if not self.own_tokens:
+            if piece not in pile:
+                raise GameError(f"The pile holds {', '.join(pile)}, and no {piece}.")
+            pile.remove(piece)
         self.placers.append(player)
         self.just_fallen = None
 
