@@ -7,7 +7,20 @@ from typing import Annotated
 import typer
 
 from . import __version__
-from .commands import advise, batch, evaluate, labelling, learning, retrain, scan, score, serve, site, syntyma
+from .commands import (
+    advise,
+    batch,
+    evaluate,
+    labelling,
+    learning,
+    retrain,
+    scan,
+    score,
+    serve,
+    site,
+    standings,
+    syntyma,
+)
 from .commands.common import Verbose
 
 app = typer.Typer(
@@ -40,6 +53,7 @@ advise.register(app)
 serve.register(app)
 site.register(app)
 batch.register(app)
+standings.register(app)
 labelling.register(app)
 scan.register(app)
 learning.register(app)

@@ -8,17 +8,20 @@ from pathlib import Path
 
 from ..reports.diagram import diagram_svg
 from ..reports.html import sheet_html
+from ..reports.poster import png_of
 from ..scoring.doubts import counts_in
 from ..system.files import checksum_file, is_edited, write_together
 from ..vision.inputs.paths import OVERLAY_NAME, InputError
 from .game import PlayedGame
+from .league import game_poster
 from .opening import TREE_FILE, load_saved_game, load_tree_file
 from .photo import SMALL_SIDE
 from .privacy import without_private_names
+from .refused import Refused
 from .saved_game import SAVED_SUFFIX, dump_game
 from .tree_file import tree_file_of
 
-RESULT_FILE, SHEET_FILE, DIAGRAM_FILE = "result.json", "sheet.html", "diagram.svg"
+RESULT_FILE, SHEET_FILE, DIAGRAM_FILE, POSTER_FILE = "result.json", "sheet.html", "diagram.svg", "poster.png"
 
 Files = dict[Path, bytes | None]  # None removes the file
 
@@ -59,7 +62,7 @@ def write_folder(folder: Path, game: PlayedGame, inputs: Sequence[Path] = ()) ->
 
 
 def report_files(folder: Path, game: PlayedGame) -> Files:
-    """The result, the sheet, the diagram, and an overlay for each photo in place of any earlier ones."""
+    """The result, sheet, diagram and poster, and an overlay for each photo in place of any earlier ones."""
     result, tree, reading = game.result(), game.score().tree, game.reading()
     asked = {question["piece"] for question in result["questions"]} - {None}
     files: Files = dict.fromkeys(overlays_in(folder) if game.photos else ())
@@ -71,6 +74,9 @@ def report_files(folder: Path, game: PlayedGame) -> Files:
         photo = game.photos[view.photo].decoded()
         files[folder / f"overlay-{view.photo + 1:02}.jpg"] = overlay_jpeg(photo, view, tree, asked)
         small[view.photo] = jpeg_of(photo.pixels, SMALL_SIDE)
+    files[folder / POSTER_FILE] = None
+    with suppress(Refused):  # it has no total
+        files[folder / POSTER_FILE] = png_of(game_poster(game))
     texts = {
         RESULT_FILE: json.dumps(result, indent=1) + "\n",
         SHEET_FILE: sheet_of(game, small),

@@ -89,6 +89,7 @@ class Tally(BaseModel):
     rank: str
     range: tuple[int, int]
     settled: bool
+    met: dict[str, tuple[bool | None, ...]] = {}  # by card
     version: str = __version__
 
 
@@ -228,7 +229,12 @@ class PlayedGame(BaseModel):
         result = self.score()
         assert result.total is not None and result.rank and result.total_range
         settled = result.settled and not self.unread
-        return Tally(total=result.total, rank=result.rank, range=result.total_range, settled=settled)
+        met = {card.id: tuple(one.met for one in card.conditions) for card in result.cards}
+        return Tally(total=result.total, rank=result.rank, range=result.total_range, settled=settled, met=met)
+
+    def stored_tally(self) -> Tally | None:
+        """None also if another release made it."""
+        return self.tally if self.tally and self.tally.met and self.tally.version == __version__ else None
 
     def set_up(self, setup: Setup, retyped: tuple[str, ...] = ()) -> None:
         """Change the setup. Raises `GameError`.

@@ -9,11 +9,15 @@ from typing import Literal
 from pydantic import BaseModel
 
 from .. import __version__
+from ..reports.poster import png_of
+from ..reports.standings import evenings
 from ..reports.table import Row, about, error_row, index_html, picture_address, placed, scored_row, scores_csv
 from ..system.files import checksum_file, is_edited, locked, write_together, write_whole
 from ..vision.inputs.paths import InputError, name_order, readable
-from .folder import DIAGRAM_FILE, RESULT_FILE, SHEET_FILE, overlays_in, report_files
+from .cache import digest_of
+from .folder import DIAGRAM_FILE, POSTER_FILE, RESULT_FILE, SHEET_FILE, overlays_in, report_files
 from .game import PlayedGame
+from .league import entries_of, evening_poster
 from .merging import start_again, take_over
 from .opening import EDITED_THE_FILE, TREE_FILE, open_game
 from .refused import Refused
@@ -157,15 +161,16 @@ class Results:
         """Returns the rows, by game id."""
         with self._lock(""):
             games = sorted(self.store.games(), key=lambda game: name_order(self.folder(game)))
-            rows = {game.id: self._row(game) for game in games if not _is_emptied(game)}
+            rows = {game.id: self._row(game) for game in games if not is_emptied(game)}
             for game_id in set(self.store.ids()) - {game.id for game in games}:
                 problem = error_row(f"{STORE}/{game_id} is damaged, or was saved by a newer Kunugi.")
                 rows[game_id] = {"set": game_id} | about("", (), None) | problem
             rows = dict(zip(rows, placed(list(rows.values())), strict=True))
             manifest = self.manifest()
-            index = index_html(list(rows.values()), self.strays() + manifest.left_out, manifest.title, GAMES)
-            _write_table(self.path / INDEX_FILE, index.encode(errors="replace"))
-            _write_table(self.path / CSV_FILE, scores_csv(list(rows.values())))
+            posters, left_out = self._write_posters(games, manifest.title), self.strays() + manifest.left_out
+            index = index_html(list(rows.values()), left_out, manifest.title, GAMES, posters)
+            write_table(self.path / INDEX_FILE, index.encode(errors="replace"))
+            write_table(self.path / CSV_FILE, scores_csv(list(rows.values())))
             for folder in self._abandoned():
                 _remove_files(folder)
                 (folder / ROW_FILE).unlink()
@@ -173,6 +178,22 @@ class Results:
                     folder.rmdir()
         self._tables_lag = False
         return rows
+
+    def _write_posters(self, games: list[PlayedGame], title: str) -> dict[str, str]:
+        """Draw the posters of the evenings that have changed. Returns every evening's file name."""
+        by_id, names = {game.id: game for game in games}, {}
+        for day, ranked in evenings(entries_of(games)[0]).items():
+            poster, stamp = self.path / f"evening-{day}.png", self.path / f".evening-{day}"
+            state = digest_of(__version__, title, [(one.id, by_id[one.id].revision) for one in ranked])
+            with suppress(Refused):  # a photo is damaged, which its game's row says
+                if not (poster.is_file() and stamp.is_file() and stamp.read_text() == state):
+                    png = png_of(evening_poster(title, ranked, by_id.__getitem__))
+                    write_together({poster: png, stamp: state.encode()})
+                names[day] = poster.name
+        for stamp in self.path.glob(".evening-*"):
+            if (name := f"{stamp.name[1:]}.png") not in names.values():
+                write_together({self.path / name: None, stamp: None})
+        return names
 
     def strays(self) -> list[str]:
         """A sentence on each photo of a tree that neither the batch nor the players have given to a game."""
@@ -210,7 +231,7 @@ def _edited_in(folder: Path) -> list[Path]:
     return list(filter(is_edited, (folder / TREE_FILE, folder / SAVED_FILE)))
 
 
-def _is_emptied(game: PlayedGame) -> bool:
+def is_emptied(game: PlayedGame) -> bool:
     """A game whose photos were all moved to others has no row."""
     return bool(game.origin and game.origin.photos) and not game.photos and not game.steps
 
@@ -239,7 +260,7 @@ def _write_files(folder: Path, game: PlayedGame, notes: list[str]) -> Row:
 def _remove_files(folder: Path) -> None:
     """Remove the views. What somebody has edited stays."""
     own = [file for file in (folder / TREE_FILE, folder / SAVED_FILE) if not is_edited(file)]
-    reports = [folder / name for name in (RESULT_FILE, SHEET_FILE, DIAGRAM_FILE)]
+    reports = [folder / name for name in (RESULT_FILE, SHEET_FILE, DIAGRAM_FILE, POSTER_FILE)]
     for file in (*own, *map(checksum_file, own), *reports, *overlays_in(folder)):
         file.unlink(missing_ok=True)
 
@@ -253,7 +274,7 @@ def keep_copies(folder: Path, files: list[Path]) -> Path:
     return earlier
 
 
-def _write_table(path: Path, content: bytes) -> None:
+def write_table(path: Path, content: bytes) -> None:
     """A table that somebody has changed is kept under another name."""
     before = path.read_bytes() if path.is_file() else None
     spares = (path.with_stem(f"{path.stem}-edited-{number}") for number in count(1))

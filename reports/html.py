@@ -3,20 +3,15 @@
 import base64
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cache
-from pathlib import Path
 from typing import Any
-
-import jinja2
 
 from ..scoring.pieces import TRUNK, TWIG
 from ..scoring.terms import left_text
 from ..vision.reading import View
+from .templates import style_sheets, template
 
 MOST_PHOTOS = 8  # of a longer walk, an even spread is shown, so that the file stays small enough to send
 MARGIN = 0.04  # around the tree, as a fraction of the photo
-# The sheet and the page look alike because they share their style sheets.
-STYLES = [Path(__file__).parents[1] / "web/static/common" / name for name in ("base.css", "sheet.css")]
 
 Picture = tuple[View, bytes, tuple[int, int]]  # with the photo's JPEG, and its width and height
 
@@ -41,26 +36,20 @@ def sheet_html(
     if len(pictures) > MOST_PHOTOS:
         in_order = sorted(pictures, key=lambda picture: (picture[0].bearing or 0) % 360)
         pictures = [in_order[step * len(pictures) // MOST_PHOTOS] for step in range(MOST_PHOTOS)]
-    return _template().render(
+    return template("sheet.html").render(
         title=title,
         played=played,
         players=players,
         has_tree=tree_file is not None,
         left=left_text(result["left"]),
         result=result,
-        styles=[style.read_text(encoding="utf-8") for style in STYLES],
+        styles=style_sheets("sheet"),
         condition_count=len(conditions),
         lights=lights,
         rows=_rows(pieces),
         figures=[_figure(*picture, lights) for picture in pictures],
         tree_file=base64.b64encode((tree_file or "").encode()).decode(),
     )
-
-
-@cache
-def _template() -> jinja2.Template:
-    source = Path(__file__).with_name("sheet.html").read_text(encoding="utf-8")
-    return jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(source)
 
 
 def _rows(pieces: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -1,16 +1,11 @@
 """The scores of many games: a spreadsheet, and a page that links to each sheet."""
 
 import base64
-import csv
-import io
-import re
 from collections.abc import Callable, Sequence
 from datetime import datetime, time
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import jinja2
 import numpy as np
 
 from ..scoring import Tree
@@ -19,6 +14,9 @@ from ..vision.inputs.jpeg import jpeg_of
 from ..vision.inputs.photo import Photo
 from ..vision.reading import View
 from .diagram import diagram_svg
+from .poster import clearest
+from .spreadsheet import csv_of
+from .templates import template
 
 Row = dict[str, Any]
 COLUMNS = (
@@ -26,8 +24,6 @@ COLUMNS = (
     *("settled", "place", "name", "players", "date", "photos", "left"),
 )
 PICTURE_SIDE = 240
-# Where a formula would start, in a spreadsheet that splits lines at semicolons or tabs and so ignores quotes.
-_LATER_FORMULA = re.compile(r"(?<=[;\t\r\n])(?=[ \"]*[=+\-@])")
 
 
 def about(name: str, players: Sequence[str], date: datetime | None) -> Row:
@@ -83,28 +79,13 @@ def ranking(rows: Sequence[Row]) -> list[Row]:
 
 
 def scores_csv(rows: Sequence[Row]) -> bytes:
-    """With a byte-order mark, by which Excel knows UTF-8."""
-    text = io.StringIO()
-    csv.writer(text).writerow(COLUMNS)
-    for row in rows:
-        cells = [_inert(row.get(column), first=column == COLUMNS[0]) for column in COLUMNS]
-        splits = re.search("[;\t]", "".join(map(str, cells)))
-        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL).writerow(cells)
-    return text.getvalue().encode("utf-8-sig", errors="replace")
-
-
-def _inert(value: object, first: bool) -> object:
-    """A cell of which a spreadsheet will run no part. Quotes alone protect the first of a line."""
-    if not isinstance(value, str):
-        return value
-    apostrophe = "'" * value.lstrip().startswith(("=", "+", "-", "@"))
-    return apostrophe + (value if first else _LATER_FORMULA.sub("'", value))
+    return csv_of(rows, COLUMNS)
 
 
 def picture_address(tree: Tree, views: Sequence[View], photo: Callable[[int], Photo]) -> str:
     """A small picture of the tree as a data address: cut from its clearest photo, or else its diagram."""
     if views:
-        view = max(views, key=lambda view: sum(mark.confidence for mark in view.marks.values()))
+        view = clearest(views)
         pixels = photo(view.photo).pixels
         corners = np.reshape([mark.box for mark in view.marks.values()], (-1, 2))
         frame = [np.clip(corners.min(axis=0) - 0.02, 0, 0.9), np.clip(corners.max(axis=0) + 0.02, 0.1, 1)]
@@ -115,14 +96,16 @@ def picture_address(tree: Tree, views: Sequence[View], photo: Callable[[int], Ph
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def index_html(rows: Sequence[Row], left_out: Sequence[str], title: str, sheets: str) -> str:
-    """`sheets` is the folder that holds a folder a game."""
-    source = Path(__file__).with_name("index.html").read_text(encoding="utf-8")
-    return jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True).render(
+def index_html(
+    rows: Sequence[Row], left_out: Sequence[str], title: str, sheets: str, posters: dict[str, str]
+) -> str:
+    """`sheets` is the folder that holds a folder a game, and `posters` are file names by evening."""
+    return template("index.html").render(
         title=title,
         rows=ranking(rows),
         days=sorted({row["date"][:10] for row in rows if row["date"]}),
         left_out=left_out,
+        posters=posters,
         cards=CARDS,
         link=lambda row: f"{sheets}/{quote(row['set'], safe='')}/sheet.html",
     )

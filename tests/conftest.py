@@ -1,7 +1,10 @@
 import os
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+import resvg_py
 from hypothesis import settings
 
 # Tests run side by side, and OpenMP's threads spin while they wait for a core that is taken.
@@ -28,6 +31,13 @@ SLOW_NAMES = ("real_reader", "real_photos")  # such tests run the shipped model 
 def _own_data_folder(tmp_path_factory, monkeypatch):
     """No test sees the developer's games or default model."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _small_posters():
+    """Every batch draws posters, which at their full size would take most of its test's time."""
+    with patch("resvg_py.svg_to_bytes", partial(resvg_py.svg_to_bytes, zoom=0.05)):
+        yield
 
 
 @pytest.fixture(scope="session")

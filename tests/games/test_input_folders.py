@@ -27,7 +27,7 @@ def folders(root, content):
     [
         ("1.jpg 2.jpg 2.mov 3.jpg notes/a.txt", {"": "1.jpg 2.jpg 3.jpg"}),
         ("club/a/1.jpg club/b/1.jpg club/b/out/2.jpg __MACOSX/a/1.jpg", {"a": "1.jpg", "b": "1.jpg"}),
-        ("a/photos/1.jpg b/1.jpg c/ poster.png", {"a": "1.jpg", "b": "1.jpg", "c": "", "": "poster.png"}),
+        ("a/photos/1.jpg b/1.jpg c/ flyer.png", {"a": "1.jpg", "b": "1.jpg", "c": "", "": "flyer.png"}),
         ("a\\1.jpg b\\1.jpg", {"a": "1.jpg", "b": "1.jpg"}),
         ("DCIM/100APPLE/9.jpg DCIM/101APPLE/1.jpg", {"": "9.jpg 1.jpg"}),
         ("iCloud/Photos/1.jpg iCloud/Albums/a.csv iCloud/Shared/b/2.jpg", {"": "1.jpg 2.jpg"}),

@@ -227,6 +227,7 @@ def test_the_second_releases_results_open_whole_and_lose_the_family_photo(tmp_pa
         assert table(tmp_path) == {name: row | {"left": ""} for name, row in before.items()}
         assert traces_of_the_family(tmp_path / "out") == []
         assert sorted(file.name for file in (tmp_path / "out").glob("[!.]*")) == [
+            "evening-2026-01-31.png",
             "games",
             "index.html",
             "scores.csv",

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 
 from kunugi.games.opening import game_of
 from kunugi.games.setup import Setup
+from kunugi.reports.layout import places_for
 from kunugi.scoring import Piece, Tree
 from kunugi.scoring.doubts import Doubt, Option
 from kunugi.vision import Reader
@@ -16,7 +17,6 @@ from kunugi.vision.detection.layout import CLASSES, KEYPOINTS
 from kunugi.vision.detection.prediction import OutputMaps, Prediction
 from kunugi.vision.inputs.images import load_photo
 from kunugi.vision.reading import Mark, NoTreeError, Reading, View
-from kunugi.web.table.layout import places_for
 
 SIZE = (640, 480)
 CARDS = ["lighting", "green", "singing", "hallowed", "colossus"]

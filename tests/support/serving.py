@@ -1,9 +1,11 @@
 """Servers on loopback, and a browser to visit them with."""
 
+import re
 import shutil
 from contextlib import contextmanager
 
 import httpx
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from scripted import CARDS, READER, photo
 
@@ -129,3 +131,11 @@ def download(page, label):
     with page.expect_download() as started:
         page.get_by_role("link", name=label).press("Enter")
     return started.value
+
+
+def shared(page, *buttons):
+    """The picture that a Share button offers."""
+    press(page, *buttons)
+    picture = Image.open(download(page, re.compile("^Save$")).path())
+    press(page, "Close")
+    return picture

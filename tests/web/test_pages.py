@@ -22,6 +22,7 @@ from serving import (
     expect_total,
     file_of,
     press,
+    shared,
     step,
     table_server,
     visit,
@@ -267,6 +268,23 @@ def test_a_question_on_one_piece_shows_it_alone_with_its_candidates(browser, tmp
             press(page, "The trunk")
             expect(page.locator(".question")).to_be_hidden()
         assert {"id": "leaf2", "kind": "leaf", "on": ["trunk"]} in table.game["result"]["tree"]["pieces"]
+
+
+def test_a_game_and_its_evening_are_shared_and_its_players_stand_in_the_league(browser, server, table):
+    table.photograph()
+    with visit(browser, f"{server.address}#{table.id}/keep", **PHONE) as page:
+        page.get_by_label("Name 1").fill("<b>Ann")
+        poster = shared(page, "Share")
+        assert poster.size == (1080, 1350)
+        assert len(poster.crop((100, 250, 980, 780)).getcolors(10**6)) > 1  # the photo is in it
+        page.get_by_role("link", name="All games").press("Enter")
+        page.get_by_role("link", name="Standings").press("Enter")
+        expect(page.get_by_role("row", name="<b>Ann")).to_contain_text("7.0")
+        assert fits_the_screen(page)
+        page.get_by_role("button", name="Share").press("Enter")
+        assert shared(page).size == (1080, 610)
+        page.get_by_role("link", name="Tree of").press("Enter")
+        expect_total(page, 7)
 
 
 def test_the_page_does_not_open_without_its_token(browser, server):

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 from playwright.sync_api import sync_playwright
-from serving import PHONE, client_of, download, press, step, table_server
+from serving import PHONE, client_of, download, press, shared, step, table_server
 
 import kunugi
 from kunugi.datasets.simulator.synth import Recipe, synthesise
@@ -205,6 +205,12 @@ def test_a_game_from_files_outlasts_a_dead_worker_and_moves_to_the_laptop_and_ba
     assert (verdicts(game.step.tree) != verdicts(read(DEMO).tree)).sum() <= 1
     assert json.loads(saved(page, "Save the tree file"))["pieces"] == game.result()["tree"]["pieces"]
     assert saved(page, "Save the score sheet").count(b"data:image/jpeg") >= 6
+    assert shared(page, "Share").size == (1080, 1350)
+    here = page.url
+    page.evaluate("location.hash = 'standings'")
+    page.get_by_role("button", name="Share").first.press("Enter")
+    assert shared(page).width == 1080
+    page.goto(here)
 
     page.evaluate("location.hash = location.hash.replace('keep', 'leftovers')")
     press(page, "Skip")

@@ -29,12 +29,12 @@ from serving import Table, client_of, table_server
 from trees import trees
 
 from kunugi.reports.html import sheet_html
+from kunugi.reports.layout import places_for
 from kunugi.scoring import Piece, Tree, score
 from kunugi.vision.detection.layout import CLASSES, KEYPOINTS
 from kunugi.vision.detection.prediction import OutputMaps, Prediction
 from kunugi.vision.detection.prediction_file import dump_prediction, load_prediction
 from kunugi.web.table.coverage import coverage
-from kunugi.web.table.layout import places_for
 from kunugi.web.table.messages import download
 from kunugi.web.table.service import Service
 

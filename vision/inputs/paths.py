@@ -37,6 +37,7 @@ _VERSION = re.compile(
 )
 # What `--out` draws, which is no photo of the tree even when it lies beside them.
 OVERLAY_NAME = re.compile(r"overlay-[0-9]{2,3}\.jpg")
+POSTER_NAME = re.compile(r"(poster|evening-([0-9]{4}-[0-9]{2}-[0-9]{2}|undated))\.png")
 
 AnyPath = TypeVar("AnyPath", bound=PurePath)
 
@@ -70,7 +71,7 @@ def is_litter(path: PurePath) -> bool:
     return (
         path.name.startswith((".", "~$"))
         or path.name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
-        or bool(OVERLAY_NAME.fullmatch(path.name))
+        or bool(OVERLAY_NAME.fullmatch(path.name) or POSTER_NAME.fullmatch(path.name))
     )
 
 

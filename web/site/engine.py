@@ -63,7 +63,7 @@ class Engine:
             photos = await read(body, query["name"])
         else:
             content = (await body.arrayBuffer()).to_bytes()
-        async with self._games(path):
+        async with self._games(address):
             return self._service.handle(method, path, query, content, photos)
 
     @asynccontextmanager

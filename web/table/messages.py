@@ -35,6 +35,7 @@ class Query(BaseModel):
     name: Annotated[str, StringConstraints(min_length=1, max_length=255)] = "The file"
     size: int = 0
     small: bool = False
+    evening: str = ""
     photo: str = ""  # the stored photo that a file is a copy of
     once: Annotated[str, StringConstraints(max_length=40)] = ""  # a change with this key is made once
 

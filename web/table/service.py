@@ -13,7 +13,6 @@ from threading import Lock
 
 from pydantic import BaseModel, ValidationError
 
-from ... import __version__
 from ...games import photos
 from ...games.game import PlayedGame, Tally
 from ...games.photo import GamePhoto
@@ -30,6 +29,7 @@ from . import uploads, view
 from .changes import SetupChange, TreeChange
 from .messages import Query, Reply, Request, Routes, download, json_reply
 
+SVG = "image/svg+xml"
 KEYS_KEPT = 200  # of the changes that a game has received
 
 _route = Routes()
@@ -76,8 +76,8 @@ class Service:
         return self._game(request)
 
     def _tally(self, game: PlayedGame) -> Tally | None:
-        if game.tally and game.tally.version == __version__:
-            return game.tally
+        if tally := game.stored_tally():
+            return tally
         if (key := (game.id, game.revision)) not in self._tallies:
             self._tallies[key] = game.new_tally()
         return self._tallies[key]
@@ -206,12 +206,42 @@ class Service:
 
     @_route("GET games/{game}/sheet")
     def _sheet(self, request: Request) -> Reply:
-        from ...games.folder import sheet_of  # the one use of Jinja
+        from ...games.folder import sheet_of  # Jinja is slow to import
 
         game = self.store.load(request.game)
         # A photo of format 1, which has no number, has a small copy too coarse for a sheet.
         html = sheet_of(game, dict(enumerate(photo.jpeg(small=photo.number > 0) for photo in game.photos)))
         return download(html.encode(), "text/html; charset=utf-8", game.title, ".html")
+
+    @_route("GET games/{game}/poster")
+    def _poster(self, request: Request) -> Reply:
+        from ...games.league import game_poster
+
+        return Reply(game_poster(self.store.load(request.game)).encode(), SVG)
+
+    @_route("GET standings")
+    def _standings(self, request: Request) -> view.Json:
+        from ...games.league import entries_of
+        from ...reports.poster import MOST_GAMES
+        from ...reports.standings import standings_html, standings_json
+
+        standings = standings_json(*entries_of(self.store.games(), self._tally))
+        pictured = {
+            one["evening"]: [game["id"] for game in one["games"][:MOST_GAMES]]
+            for one in standings["evenings"]
+        }
+        return {"html": standings_html(standings, live=True), "pictured": pictured}
+
+    @_route("GET standings/poster")
+    def _evening_poster(self, request: Request) -> Reply:
+        from ...games.league import entries_of, evening_poster
+        from ...reports.standings import evenings
+
+        if not (
+            ranked := evenings(entries_of(self.store.games(), self._tally)[0]).get(request.query.evening)
+        ):
+            raise Refused("That evening has no game with a total.", 404)
+        return Reply(evening_poster(self._batch or "", ranked, self.store.load).encode(), SVG)
 
     @_route("GET games/{game}/tree")
     def _tree(self, request: Request) -> Reply:

@@ -10,6 +10,7 @@ from ...vision.inputs.paths import VIDEO_SUFFIXES, is_companion, live_still
 MAX_PHOTOS = 24
 # A 200 megapixel JPEG takes up to 60 MB.
 MAX_MEGABYTES = {"photo": 100, "video": 1000, "tree file": 1, "saved game": MAX_BYTES // 10**6}
+MAX_CLIP_BYTES = 8_000_000  # a Live Photo's clip takes about 3 MB; its length is unknown until it is sent
 PICTURES = ("photo", "video")
 LIMITS = (
     f"Up to {MAX_PHOTOS} photos of {MAX_MEGABYTES['photo']} MB each, "
@@ -36,7 +37,8 @@ def wanted_as(game: PlayedGame, name: str, size: int) -> str | None:
     """The kind of a file that the game has room for, or None for what a phone puts beside a photo."""
     kind = kind_of_file(name)
     stills = {live_still(photo.name) for photo in game.photos}
-    if is_companion(PurePath(name)) or (kind == "video" and live_still(name) in stills):
+    is_clip = kind == "video" and size <= MAX_CLIP_BYTES and live_still(name) in stills
+    if is_companion(PurePath(name)) or is_clip:
         return None
     check_size(name, size, kind)
     check_room(game, name, int(kind in PICTURES))

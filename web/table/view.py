@@ -6,6 +6,7 @@ from typing import Any
 from ...games.game import PlayedGame, StoredReading, Tally
 from ...games.history import undoable
 from ...games.photo import GamePhoto
+from ...reports.layout import places_for
 from ...scoring import Tree
 from ...scoring.cards import CARDS, HAND
 from ...scoring.measures import HOUSE_RULES
@@ -13,7 +14,6 @@ from ...scoring.pieces import IN_THE_BOX, KINDS, TRUNK, has_right_support_count,
 from ...scoring.setup import MAX_PLAYERS
 from ...vision.reading import Reading, View
 from .coverage import coverage
-from .layout import places_for
 from .uploads import LIMITS, MAX_MEGABYTES
 
 Json = dict[str, Any]

@@ -15,6 +15,8 @@ const PATHS = {
   score: "M6 3h12v18H6Zm3 5h6m-6 4h6m-6 4h3",
   fix: "m4 20 1-5L16 4l4 4L9 19Zm9-13 4 4",
   keep: "M12 4v11m-5-4 5 5 5-5M5 20h14",
+  share: "M12 15V3M8 7l4-4 4 4m-8 4H5v10h14V11h-3",
+  standings: "M9 20V5h6v15M9 11H3v9h18v-6h-6",
   open: "M3 19V5h6l2 3h8v3M3 19l3-8h16l-3 8Z",
   back: "m15 5-7 7 7 7",
   next: "m9 5 7 7-7 7",

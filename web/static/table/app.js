@@ -12,6 +12,7 @@ import { leftoversScreen } from "./leftovers.js";
 import { queue, restore, sendAll } from "./outbox.js";
 import { photosScreen } from "./photos.js";
 import { scoreScreen } from "./score.js";
+import { standingsScreen } from "./standings.js";
 import { POLL_PATIENCE, loadSetup, openTable, watchOutbox } from "./table.js";
 import { betweenTaps, ignoreSecondTaps, watchPresses } from "./taps.js";
 
@@ -66,8 +67,7 @@ function showGame(table, step, detail) {
   return { table, follow: () => table.follow(), leave: () => ((table.onchange = () => {}), screen.leave?.()) };
 }
 
-function showHome(setup) {
-  const { element, follow } = homeScreen(setup);
+function showOverview({ element, follow }) {
   document.title = "Kunugi";
   fill(app, element);
   return { follow };
@@ -75,7 +75,8 @@ function showHome(setup) {
 
 async function route() {
   const address = location.hash;
-  const [id, step, detail] = address.slice(1).split("/");
+  const isStandings = address === "#standings";
+  const [id, step, detail] = isStandings ? [] : address.slice(1).split("/");
   try {
     const next = await (id ? openTable(id) : loadSetup());
     if (address !== location.hash) return;
@@ -83,7 +84,7 @@ async function route() {
     shown?.leave?.();
     document.querySelector("dialog")?.close();
     scrollTo(0, 0);
-    shown = id ? showGame(next, Object.hasOwn(STEPS, step) ? step : "score", detail && decodeURIComponent(detail)) : showHome(next);
+    shown = id ? showGame(next, Object.hasOwn(STEPS, step) ? step : "score", detail && decodeURIComponent(detail)) : showOverview(isStandings ? standingsScreen() : homeScreen(next));
     isDrawn = true;
     if (detail === "acorns") app.querySelector(".acorns input")?.focus();
   } catch (error) {

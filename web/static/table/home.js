@@ -64,8 +64,9 @@ export function homeScreen(setup) {
     drawn = JSON.stringify(games);
     const open = games.filter(({ tally }) => !tally?.settled).length;
     const heading = !batch ? "Your games" : open ? `${open} of ${games.length} still to finish` : "Every game is settled";
+    const standings = games.some(({ tally }) => tally) && h("a", { class: "button", href: "#standings", "data-key": "standings" }, icon("standings"), "Standings");
     const rows = (batch ? games.reverse() : games).map(row);
-    betweenTaps(() => fill(list, rows.length > 0 && [h("h2", {}, heading), h("ul", { class: "stack" }, rows)]));
+    betweenTaps(() => fill(list, rows.length > 0 && [h("div", { class: "row" }, h("h2", { class: "grow" }, heading), standings), h("ul", { class: "stack" }, rows)]));
   }
 
   follow();

@@ -7,6 +7,7 @@ import { transport } from "../common/transport.js";
 import { gameName, playerNames } from "./fields.js";
 import { deleteGame, newGame } from "./home.js";
 import { noTree, verdict } from "./score.js";
+import { share } from "./share.js";
 
 export function keepScreen(table) {
   const { batch } = table.setup;
@@ -28,9 +29,14 @@ export function keepScreen(table) {
     await download(`${table.path}/${path}`).catch((error) => complain(new Error(`The file was not saved. ${error.message}`)));
   }
 
+  async function shareGame() {
+    await table.sent();
+    await share(`${table.path}/poster`, table.game.name);
+  }
+
   const offer = (control, text, ...rest) => h("div", { class: "panel stack offer" }, control, h("p", { class: "soft" }, text), rest);
-  const saving = (path, label, style = "") => h("a", {
-    class: `button ${style}`, href: table.link("keep"), "data-key": path, onclick: (event) => (event.preventDefault(), save(path)),
+  const saving = (path, label) => h("a", {
+    class: "button", href: table.link("keep"), "data-key": path, onclick: (event) => (event.preventDefault(), save(path)),
   }, icon("keep"), label);
 
   function update() {
@@ -39,7 +45,8 @@ export function keepScreen(table) {
     players.update();
     fill(head, tally || pieces.length > 0 ? verdict(table) : noTree(table));
     fill(files,
-      (tally || pieces.length > 0) && offer(saving("sheet", "Save the score sheet", "primary"), "One web page with the photos inside. It opens anywhere, without Kunugi."),
+      tally && offer(button({ class: "primary", "data-key": "share", onclick: shareGame }, icon("share"), "Share"), "One picture for a chat: the tree, the score and the players."),
+      (tally || pieces.length > 0) && offer(saving("sheet", "Save the score sheet"), "One web page with the photos inside. It opens anywhere, without Kunugi."),
       offer(saving("file", "Save the whole game"), "One file with the photos and every correction, to go on with on another phone or laptop."),
       pieces.length > 0 && offer(saving("tree", "Save the tree file"), "Every piece and what holds it, with your cards and verdicts, to score again later."),
       transport.trains && photos.some(({ marks }) => Object.keys(marks).length) &&

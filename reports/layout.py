@@ -8,9 +8,9 @@ import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
-from ...scoring import Piece, Tree
-from ...scoring.pieces import LANTERN, LEAF, NEST, SHIMENAWA, TRUNK, TWIG, support_graph
-from ...vision.reading import Place, Point3
+from ..scoring import Piece, Tree
+from ..scoring.pieces import LANTERN, LEAF, NEST, SHIMENAWA, TRUNK, TWIG, support_graph
+from ..vision.reading import Place, Point3
 
 Vector = NDArray[np.float64]
 
