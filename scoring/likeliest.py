@@ -5,7 +5,7 @@ down to the departures that matter, and the least surprising of those are taken 
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from .cards import Key
 from .doubts import Doubts, counts_in
@@ -39,7 +39,7 @@ class _Search:
         self.counted = counts_in(self.doubts)
         # By condition: the log odds that it is met.
         self.stakes = {
-            key: max(-MOST_AT_STAKE, min(logit(posterior.chance_met(key)), MOST_AT_STAKE))
+            key: max(-MOST_AT_STAKE, min(round(logit(posterior.chance_met(key)), 6), MOST_AT_STAKE))
             for key in self.samples.outcome(()).margins
         } | {key: VERDICT_STAKE if met else -VERDICT_STAKE for key, met in posterior.verdicts.items()}
 
@@ -59,25 +59,27 @@ class _Search:
         options = self.doubts[departure[0]].options
         return math.log((options[0].chance + 1e-9) / (options[departure[1]].chance + 1e-9))
 
+    def lost(self, departures: Departures) -> float:
+        """The stakes on the conditions that do not get their likelier verdict."""
+        met = self.samples.outcome(departures).met
+        return math.fsum(abs(stake) for key, stake in self.stakes.items() if (key in met) != (stake > 0))
+
     def cost(self, departures: Departures) -> tuple[int, float, float]:
-        return (
-            sum(abs(self.surplus(kind, departures)) for kind in KINDS),
-            round(sum(abs(stake) for key, stake in self.stakes.items() if not self.has(key, departures)), 6),
-            sum(map(self.surprise, departures)),
-        )
+        miscounted = sum(abs(self.surplus(kind, departures)) for kind in KINDS)
+        return miscounted, self.lost(departures), sum(map(self.surprise, departures))
 
     def mended(self, departures: Departures, key: Key) -> Iterator[Departures]:
         """These departures with more, which should give a condition its likelier verdict."""
         donors = {one: None for one in self.samples.departures if self.has(key, one)}
         for donor in sorted(donors, key=lambda one: sum(map(self.surprise, one)))[:DONORS]:
             merged = tuple(sorted((dict(donor) | dict(departures)).items()))
-            yield self._recounted(self._pruned(merged, departures, lambda some: self.has(key, some)))
+            yield self._recounted(self._pruned(merged, departures, key))
 
-    def _pruned(
-        self, departures: Departures, kept: Departures, holds: Callable[[Departures], bool]
-    ) -> Departures:
+    def _pruned(self, departures: Departures, kept: Departures, key: Key) -> Departures:
+        """Without the departures that neither this condition nor any other needs, but for those `kept`."""
         for departure in sorted({*departures} - {*kept}, key=lambda one: (-self.surprise(one), one)):
-            if holds(fewer := tuple(one for one in departures if one != departure)):
+            fewer = tuple(one for one in departures if one != departure)
+            if self.has(key, fewer) and self.lost(fewer) <= self.lost(departures):
                 departures = fewer
         return departures
 

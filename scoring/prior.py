@@ -59,7 +59,7 @@ def _bin(number: int) -> int:
 
 
 @cache
-def _levels() -> list[Level]:
+def load_levels() -> list[Level]:
     return list(json.loads(PRIOR.read_bytes())["levels"].values())
 
 
@@ -74,7 +74,7 @@ def weigh(samples: Sequence[Outcome], evidence: Mapping[str, Sequence[float]]) -
     fullness = [sample.fullness_bins() for sample in samples]
     margins = {card: [sample.margin_bins(card) for sample in samples] for card in evidence}
     mixed = {card: [0.0] * len(samples) for card in evidence}
-    for level in _levels():
+    for level in load_levels():
         weights = {
             card: list(map(mul, given, _ratios(level["margins"].get(card, ()), margins[card])))
             for card, given in evidence.items()

@@ -101,5 +101,6 @@ def test_evaluate_reports_every_stage(rendered):
     )
     one, six = (json.loads(result.stdout)["groups"][f"all, {count} photos"] for count in (1, 6))
     assert six["cameras"]["within_3_degrees"] == 1 and six["detection"]["pieces_real"] > 0.95
-    assert six["supports"]["right"] > one["supports"]["right"] > 0.3
+    assert six["matching"]["pieces_read"] > one["matching"]["pieces_read"] > 0.3
+    assert six["supports"]["right"] > 0.85
     assert min(six["twig"].values()) > 0.85 and six["doubt"]["games_right_after_answers"] > 0.8

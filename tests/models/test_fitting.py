@@ -13,6 +13,7 @@ from kunugi.models.detector.winograd import use_winograd
 from kunugi.models.graph.cases import Case, prefilter_rows, reconstructions_of
 from kunugi.models.graph.prior import fit_prior, read_games
 from kunugi.models.graph.trainer import Trainer, fit, fit_prefilter
+from kunugi.scoring import prior, score
 from kunugi.scoring.setup import parse_game
 from kunugi.vision.graph.features import Features
 from kunugi.vision.graph.network import GraphNetwork, load_network, save_network, sigmoid
@@ -84,18 +85,20 @@ def test_a_new_graph_network_learns_a_tree_and_keeps_it_when_saved(read, tmp_pat
     assert presence[real].mean() > presence[~real].mean() + 2
 
 
-def test_the_prior_learns_that_teams_reach_what_the_photos_leave_open():
+def test_the_prior_learns_that_teams_reach_what_the_photos_leave_open(monkeypatch):
     def lanterns(count):
         return grow("t1:T t2:t1" + many("l", count, "t1"), free_trunk_notches=0)
 
     game, doubts = parse_game("lighting,green,singing,hallowed,colossus"), (maybe_absent("l7", 0.5),)
     expert, beginner = (
-        list(read_games(level, lanterns(count), game, lanterns(7), doubts))
+        list(read_games(level, lanterns(count), game, lanterns(7), doubts))[:1] * 2
         for level, count in (("expert", 7), ("beginner", 6))
     )
-    for games, least, most in ((expert * 90 + beginner * 10, 4, 12), (expert * 50 + beginner * 50, 0.7, 1.4)):
-        levels = json.loads(fit_prior(games[::2]))["levels"].values()
-        six, seven = (
-            sum(one["share"] * one["margins"]["lighting"][1][at] for one in levels) for at in (2, 3)
-        )
-        assert least < seven / six < most
+    for games, least, most in (
+        (expert * 90 + beginner * 10, 0.85, 0.95),
+        (expert * 30 + beginner * 70, 0.25, 0.35),
+    ):
+        levels = list(json.loads(fit_prior(games))["levels"].values())
+        monkeypatch.setattr(prior, "load_levels", levels.copy)
+        verdict = score(lanterns(7), game.cards, doubts=doubts).cards[0].conditions[1]
+        assert least < abs(verdict.met - verdict.chance_wrong) < most

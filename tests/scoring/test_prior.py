@@ -144,3 +144,10 @@ def test_the_verdicts_are_those_of_the_results_own_tree(case, left):
         ]
     recounts = {question.kind for question in result.questions if question.topic == "count"}
     assert all(counts(result.tree)[kind] == IN_THE_BOX[kind] - left[kind] for kind in left.keys() - recounts)
+
+
+def test_a_piece_that_one_verdict_needs_comes_with_what_another_needs():
+    tree = grow("t1:T t2:t1 t3:t2 t4:t3 f1:t1 f2:t2 f3:t3 f4:t4 l1:t4", free_trunk_notches=0)
+    faint = Doubt("present", (Option(0.3, False), Option(0.7, True, ("t4",))), "t5", "twig")
+    result = score(tree, "colossus,museum", doubts=[faint, maybe_on("l1", "t4", "t5", 0.99)])
+    assert [card.conditions[2].met for card in result.cards] == [True, True]

@@ -1,6 +1,7 @@
 """Photos to a score with the shipped model, as a user runs it."""
 
 import json
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -34,6 +35,7 @@ def scored(*inputs):
 
 
 def resaved(folder, change, suffix=".png", **options):
+    shutil.copy(DEMO / "game.toml", folder)
     for path in PHOTOS:
         with Image.open(path) as image:
             change(image).save(folder / (path.stem + suffix), **options)

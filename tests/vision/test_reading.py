@@ -212,7 +212,7 @@ def test_a_doubted_twig_is_offered_as_the_holder_of_what_rests_on_it(graph_predi
     twig, lacking = names[tracks[held.id]], names[graph_prediction.tracks[holder]]
     assert lacking not in {piece.id for piece in faint.pieces}
     [doubt] = [doubt for doubt in doubts if (doubt.topic, doubt.piece) == ("support", twig)]
-    choice = [option.on for option in doubt.options].index((lacking,))
+    choice = [option.on for option in doubt.ranked].index((lacking,))
     mended, _, _ = answer(faint, doubts, {}, doubt.id, choice)
     assert Piece(twig, "twig", (lacking,)) in mended.pieces
 
