@@ -73,7 +73,7 @@ class Bench:
 
     def new_game(self, page: Page, cards: Sequence[str] = CARDS) -> None:
         page.goto(f"{self.address}#")
-        page.get_by_role("button", name="Score a new game").press("Enter")
+        page.get_by_role("button", name="Score a finished tree").press("Enter")
         for card in cards:
             page.get_by_role("checkbox", name=card).press("Space")
         step(page, "Photos")

@@ -64,7 +64,7 @@ def table(browser, address, photos):
     setup = Setup(**load_game_file(photos[0].with_name("game.toml")))
     page = browser.new_page(**PHONE)
     page.goto(address)
-    page.get_by_role("button", name="Score a new game").press("Enter")
+    page.get_by_role("button", name="Score a finished tree").press("Enter")
     for card in setup.cards:
         page.get_by_role("checkbox", name=CARDS[card].name).press("Space")
     for seat, acorns in enumerate(setup.acorns if "harvester" in setup.cards else (), 1):

@@ -122,7 +122,8 @@ def _put(game: PlayedGame, step: Step, tree: Tree, doubts: Doubts, edit: Put) ->
     made = old.id if old and old.kind == edit.kind else _new_name(game, step, tree, doubts, edit)
     step = _with(step, edit=edit.model_copy(update={"made": made}))
     if not old:
-        return _after(step, f"added {made}", put_piece(tree, doubts, Piece(made, edit.kind, edit.on)), made)
+        new = Piece(made, edit.kind, edit.on, edit.bearings)
+        return _after(step, f"added {made}", put_piece(tree, doubts, new), made)
     outcome = put_piece(tree, doubts, _moved(old, edit))
     if made == old.id:
         return _after(step, f"moved {made}", outcome, made)

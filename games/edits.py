@@ -12,6 +12,7 @@ class Put(BaseModel):
     id: str | None = None
     kind: str
     on: tuple[str, ...]
+    bearings: tuple[float, float] | None = None  # of a new shimenawa
     only: Literal["kind", "on"] | None = None
     made: str | None = None  # the piece's id afterwards, once that is known
 

@@ -22,6 +22,7 @@ from ..system.timing import stage
 from ..vision.reading import Mark, Place, Reading, View
 from .edits import Edit
 from .photo import Content, GamePhoto, Id, bytes_of, new_id
+from .play_log import PlayLog
 from .setup import Setup
 
 MOST_STEPS = 200  # that can be undone; entering a full tree by hand takes 65
@@ -120,6 +121,7 @@ class PlayedGame(BaseModel):
     format: Literal[3] = 3
     id: str = Field(default_factory=new_id)
     setup: Setup = Setup()
+    play: PlayLog | None = None  # if it was played with Kunugi at the table
     leftovers_asked: bool = False
     origin: Origin | None = None
     notes: tuple[str, ...] = ()  # on its input files

@@ -21,6 +21,7 @@ from ..vision.inputs.paths import InputError
 from ..vision.reading import Place, Reading, View
 from .game import PlayedGame, Step, StoredReading, StoredTree
 from .photo import GamePhoto, bytes_of
+from .play_log import PlayLog
 from .setup import Setup, parse_stated
 from .tree_file import TreeFile, parse_tree_file
 
@@ -52,6 +53,7 @@ class _File(_Part):
     seats: tuple[tuple[str, int | None], ...] = Field((), max_length=MAX_PLAYERS)  # who has which acorns
     house_rules: tuple[str, ...] = ()
     left: dict[str, int] = {}
+    play: PlayLog | None = None
     confirmed: dict[str, bool] = {}
     assumed: tuple[str, ...] = ()
     vouched_pieces: tuple[str, ...] = ()
@@ -95,6 +97,7 @@ def dump_game(game: PlayedGame, beside: TreeFile | None = None) -> bytes:
         seats=tuple((name or "", count) for name, count in zip_longest(setup.players, setup.acorns)),
         house_rules=setup.house_rules,
         left=setup.left,
+        play=game.play,
         **{key: getattr(game.step, key) for key in _OF_THE_STEP},
         tree_file=json.loads(beside.text()) if beside else None,
         warnings=(*game.notes, *reading.warnings),
@@ -111,7 +114,7 @@ def parse_saved_game(content: bytes) -> tuple[PlayedGame, TreeFile | None]:
         raise InputError(f"The file is larger than {MAX_BYTES // 10**6} MB, the limit for a saved game.")
     try:
         file = _File.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"))
-        game = PlayedGame(setup=_setup(file), leftovers_asked=file.tree is not None)
+        game = PlayedGame(setup=_setup(file), play=file.play, leftovers_asked=file.tree is not None)
         parse_confirmed(file.confirmed)
         beside = parse_tree_file(json.dumps(file.tree_file).encode()) if file.tree_file else None
     except ValidationError as error:

@@ -7,6 +7,7 @@ from ..scoring import Result
 from ..scoring.result import Question
 from ..scoring.terms import terms_in
 from ..vision.reading import Mark, Reading, View
+from .advice import advice_line
 
 Box = tuple[float, float, float, float]
 
@@ -20,7 +21,7 @@ SPREAD_GAIN = 2.0
 def result_json(
     result: Result, reading: Reading | None = None, warnings: Sequence[str] = ()
 ) -> dict[str, Any]:
-    """`result.to_json()`, with the reading's warnings and photos.
+    """`result.to_json()`, with the reading's warnings and photos, and one line of advice.
 
     Each question gains `photo` (a name), `photo_index` (a position among the photos given), `spot`
     (x, y) and `box` (left, top, right, bottom), in fractions of the upright photo. They are None
@@ -31,6 +32,7 @@ def result_json(
     data["warnings"] = list(
         dict.fromkeys([*warnings, *(reading.warnings if reading else ()), *result.warnings])
     )
+    data["advice"] = advice_line(result, reading)
     data["photos"] = [view.name for view in views]
     for entry, question in zip(data["questions"], result.questions, strict=True):
         entry.update(_where(question, views), terms=terms_in(question, result.house_rules))

@@ -27,6 +27,8 @@ def sheet_text(result: dict[str, Any], escape: Callable[[str], str]) -> str:
         lines.append(typer.style(f"{card['name']}: {card['points']} of 4", bold=True))
         lines += [_condition(condition) for condition in card["conditions"]]
     lines += ["", *_total(result)]
+    if result["advice"]:
+        lines.append(wrapped("", escape(result["advice"])))
     if result["left"]:
         lines.append(left_text(result["left"]))
     if result["house_rules"]:

@@ -97,7 +97,9 @@ def test_a_double_tap_is_one_action_that_can_be_undone(browser, server, table):
         page.get_by_role("link", name="All games").press("Enter")
         cards = page.get_by_role("heading", name="Pick the five cards")
         tap_twice(
-            page, page.get_by_role("button", name="Score a new game"), lambda: expect(cards).to_be_visible()
+            page,
+            page.get_by_role("button", name="Score a finished tree"),
+            lambda: expect(cards).to_be_visible(),
         )
         assert counted() == 4 + 7  # the keyboard made seven
         box = page.get_by_role("checkbox", name="Green Tree")

@@ -58,7 +58,7 @@ def fits_the_screen(page):
 
 def test_a_game_from_the_cards_to_the_saved_sheet(browser, server, tmp_path):
     with visit(browser, server.address, **PHONE) as page:
-        press(page, "Score a new game")
+        press(page, "Score a finished tree")
         for card in HAND:
             page.get_by_role("checkbox", name=card).check()
         page.get_by_role("checkbox", name="Museum Tree").click()

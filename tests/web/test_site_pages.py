@@ -107,7 +107,7 @@ def see(page, text):
 
 def new_game(page):
     page.evaluate("location.hash = ''")
-    press(page, "Score a new game")
+    press(page, "Score a finished tree")
     for card in HAND:
         page.get_by_role("checkbox", name=card).press("Space")
     step(page, "Photos")
@@ -226,6 +226,19 @@ def test_a_game_from_files_outlasts_a_dead_worker_and_moves_to_the_laptop_and_ba
     page.set_input_files("#saved-game", tmp_path / "back.kunugi")
     page.get_by_role("button", name="Not met: ", pressed=True).wait_for()
     assert saved_game(page).title == "From the laptop"
+
+
+def test_a_played_game_outlasts_a_reload_and_a_tree_gets_advice(page):
+    page.evaluate("location.hash = ''")
+    press(page, "Play a game", "Deal the cards", "Draw the tokens")
+    pile = page.get_by_label("The twig pile").inner_text()
+    page.reload()
+    assert page.get_by_label("The twig pile").inner_text() == pile
+    new_game(page)
+    press(page, "Enter it by hand")
+    page.locator("main.fix").wait_for()
+    page.evaluate("location.hash = location.hash.replace('fix', 'earn')")
+    see(page, "A leaf on the trunk")
 
 
 def frame_of(jpeg, filmed):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote
 
-from pydantic import BaseModel, StringConstraints
+from pydantic import BaseModel, NonNegativeInt, StringConstraints
 from pydantic_core import to_json
 
 from ...games.photo import ID, GamePhoto
@@ -35,6 +35,8 @@ class Query(BaseModel):
     name: Annotated[str, StringConstraints(min_length=1, max_length=255)] = "The file"
     size: int = 0
     small: bool = False
+    player: NonNegativeInt = 0
+    spend: NonNegativeInt = 0
     evening: str = ""
     photo: str = ""  # the stored photo that a file is a copy of
     once: Annotated[str, StringConstraints(max_length=40)] = ""  # a change with this key is made once

@@ -26,8 +26,10 @@ from ...games.tree_file import parse_tree_file, tree_file_of
 from ...scoring import GameError, TreeError
 from ...vision import InputError, Reader
 from . import uploads, view
+from .advice import advice_view
 from .changes import SetupChange, TreeChange
 from .messages import Query, Reply, Request, Routes, download, json_reply
+from .play import PlayChange, hand_of
 
 SVG = "image/svg+xml"
 KEYS_KEPT = 200  # of the changes that a game has received
@@ -131,6 +133,18 @@ class Service:
     @_route("POST games/{game}/edits")
     def _edit(self, request: Request) -> view.Json:
         return self._change(request, TreeChange.model_validate_json(request.body).apply)
+
+    @_route("POST games/{game}/play")
+    def _play(self, request: Request) -> view.Json:
+        return self._change(request, PlayChange.model_validate_json(request.body).apply)
+
+    @_route("GET games/{game}/hand")
+    def _hand(self, request: Request) -> tuple[str, ...]:
+        return hand_of(self.store.load(request.game), request.query.player)
+
+    @_route("GET games/{game}/advice")
+    def _advice(self, request: Request) -> view.Json:
+        return advice_view(self.store.load(request.game), request.query.spend)
 
     @_route("GET games/{game}/room")
     def _room(self, request: Request) -> view.Json:

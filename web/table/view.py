@@ -14,6 +14,7 @@ from ...scoring.pieces import IN_THE_BOX, KINDS, TRUNK, has_right_support_count,
 from ...scoring.setup import MAX_PLAYERS
 from ...vision.reading import Reading, View
 from .coverage import coverage
+from .play import play_rules, play_view, position_of
 from .uploads import LIMITS, MAX_MEGABYTES
 
 Json = dict[str, Any]
@@ -48,6 +49,7 @@ def setup(batch: str | None = None) -> Json:
         ],
         "house_rules": [{"id": rule, "text": text} for rule, text in HOUSE_RULES.items()],
         "kinds": kind_rules(),
+        "play": play_rules(),
         "limits": LIMITS,
         "max_saved_bytes": MAX_MEGABYTES["saved game"] * 10**6,
         "batch": batch,
@@ -57,6 +59,8 @@ def setup(batch: str | None = None) -> Json:
 
 
 def summary(game: PlayedGame, tally: Tally | None) -> Json:
+    position = position_of(game)
+    step = "cards" if len(game.setup.cards) != HAND else "score" if game.steps else "photos"
     return {
         "id": game.id,
         "name": game.title,
@@ -64,7 +68,8 @@ def summary(game: PlayedGame, tally: Tally | None) -> Json:
         "players": game.setup.named_players,
         "photo": next(iter(game.photo_ids), None),
         "tally": tally,
-        "step": "cards" if len(game.setup.cards) != HAND else "score" if game.steps else "photos",
+        "step": "play" if game.play and step == "cards" else step,
+        "playing": position and f"{position.play.season.capitalize()}, year {position.play.year}",
     }
 
 
@@ -82,6 +87,7 @@ def view(game: PlayedGame) -> Json:
         **game.model_dump(mode="json", include=fields),
         **setup.model_dump(mode="json", include={"cards", "house_rules", "left"}),
         "typed_name": setup.name,
+        "play": play_view(game),
         "seats": [{"name": name or "", "acorns": acorns} for name, acorns, _ in seats],
         "acorns": setup.scored_acorns,
         "reading": step.reading,

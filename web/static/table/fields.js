@@ -30,12 +30,12 @@ export function gameName(table) {
   return { element: h("label", { class: "stack field" }, "Name of this game", input), update };
 }
 
-export function playerNames(table) {
+export function playerNames(table, legend = "Who played?") {
   const inputs = table.game.seats.map((_, seat) => field(
     { type: "text", maxlength: 80, autocapitalize: "words", placeholder: `Name ${seat + 1}`, "aria-label": `Name ${seat + 1}` },
     () => table.game.seats[seat].name,
     (name) => table.setUp("a player's name", { seats: { [seat]: { name: name.trim() } } }, `name ${seat}`)));
-  const element = h("fieldset", { class: "players" }, h("legend", {}, "Who played?"), inputs);
+  const element = h("fieldset", { class: "players" }, h("legend", {}, legend), inputs);
   return { element, update: () => inputs.forEach((input) => input.update()) };
 }
 

@@ -7,11 +7,13 @@ import { newId, post } from "./outbox.js";
 import { POLL_PATIENCE } from "./table.js";
 import { betweenTaps } from "./taps.js";
 
-export function newGame() {
+function start(step) {
   const id = newId();
   post({ game: id, what: "the new game", method: "PUT", path: "" });
-  location.hash = `#${id}/cards`;
+  location.hash = `#${id}/${step}`;
 }
+
+export const newGame = () => start("cards");
 
 export async function openSavedGame(file, { max_saved_bytes: most }) {
   try {
@@ -32,10 +34,10 @@ export async function deleteGame(game) {
 }
 
 /** A game's picture, name, standing and total, as every list shows them. */
-export function gameSummary({ id, name, created, players, photo, tally, step, problem }) {
+export function gameSummary({ id, name, created, players, photo, tally, step, playing, problem }) {
   const when = created && new Date(created).toLocaleString([], { dateStyle: "medium" });
   const open = tally && (tally.range[0] < tally.range[1] ? `Not settled: ${tally.range.join(" to ")}` : "Not settled");
-  const standing = problem ?? (tally ? (tally.settled ? tally.rank : open) : step === "cards" ? "Needs its cards" : "Not scored yet");
+  const standing = problem ?? (tally ? (tally.settled ? tally.rank : open) : step === "play" ? playing ?? "Not dealt yet" : step === "cards" ? "Needs its cards" : "Not scored yet");
   return [
     h("span", { class: "cover" }, photo ? showPicture(h("img", { alt: "", loading: "lazy" }), `games/${id}/photos/${photo}?small=1`) : icon("trunk")),
     h("span", { class: "grow lines" }, h("b", {}, name),
@@ -78,8 +80,9 @@ export function homeScreen(setup) {
         ? "Open each game to pick its cards, name its players and answer its checks. The table of scores follows."
         : "Pick your cards, walk around the tree with your camera, and get your score.")),
     list,
-    !batch && h("div", { class: "actions" },
-      button({ class: "primary grow", onclick: newGame }, icon("plus"), "Score a new game"),
+    !batch && h("div", { class: "actions wrap", role: "group", "aria-label": "New game" },
+      button({ class: "primary whole", onclick: newGame }, icon("camera"), "Score a finished tree"),
+      button({ class: "grow", onclick: () => start("play") }, icon("trunk"), "Play a game"),
       button({ "aria-label": "Open a saved game", onclick: () => picker.click() }, icon("open"), "Open"), picker));
   return { element, follow };
 }

@@ -43,7 +43,7 @@ export function keepScreen(table) {
     const { tally, photos, pieces } = table.game;
     name.update();
     players.update();
-    fill(head, tally || pieces.length > 0 ? verdict(table) : noTree(table));
+    fill(head, tally || pieces.length > 0 ? verdict(table) : table.game.step !== "play" && noTree(table));
     fill(files,
       tally && offer(button({ class: "primary", "data-key": "share", onclick: shareGame }, icon("share"), "Share"), "One picture for a chat: the tree, the score and the players."),
       (tally || pieces.length > 0) && offer(saving("sheet", "Save the score sheet"), "One web page with the photos inside. It opens anywhere, without Kunugi."),

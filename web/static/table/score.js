@@ -36,6 +36,10 @@ export const census = (table) => h("ul", { class: "census", "aria-label": "Piece
     h("li", {}, h("span", { class: "row" }, icon(kind), h("b", {}, table.game.pieces.filter((piece) => piece.kind === kind).length)),
       h("span", {}, name))));
 
+const adviceLink = (table) => h("div", { class: "panel stack" },
+  table.game.result.advice && h("p", {}, spoken(table.game.result.advice)),
+  h("a", { class: "button", href: table.link("earn"), "data-key": "earn" }, "What would earn more?"));
+
 export function scoreScreen(table) {
   const view = viewer(table);
   const question = questionCard(table);
@@ -75,7 +79,8 @@ export function scoreScreen(table) {
     question.update();
     view.element.hidden = !hasTree;
     element.classList.toggle("empty", !hasTree);
-    fill(notes, result?.warnings.map((warning) => h("p", { class: "advice" }, warning)));
+    const maySpend = table.game.play?.now?.to_spend > 0;
+    fill(notes, hasTree && maySpend && adviceLink(table), result?.warnings.map((warning) => h("p", { class: "advice" }, warning)));
     if (!result || isWaiting) return fill(sheet);
     const conditions = result.cards.flatMap((card) => card.conditions);
     const blank = conditions.filter(({ id, met }) => met === null && !Object.hasOwn(said, id) && !id.startsWith("harvester"));
@@ -89,6 +94,7 @@ export function scoreScreen(table) {
         button({ "data-key": "rest", onclick: () => table.edit({ op: "rest" }) }, "The rest are not met"),
       ticked.length > 1 &&
         button({ "data-key": "unsay", onclick: () => confirm(Object.fromEntries(ticked.map(({ id }) => [id, null]))) }, "Clear the ticks and crosses"),
+      hasTree && !maySpend && adviceLink(table),
       h("div", { class: "row" },
         hasTree
           ? h("a", { class: "button grow", href: table.link("fix") }, icon("fix"), "Fix the tree")

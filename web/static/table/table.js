@@ -137,6 +137,17 @@ class Table {
     return this.#change("a change to the score", "POST", "/edits", { edit, ...this.#sender, reading: this.game.reading, overrule });
   }
 
+  get isMoving() {
+    return this.queue.some(({ path }) => path === "/play");
+  }
+
+  /** A move of play. It is chosen by what the screen shows, so none is taken until the last is answered. */
+  async move(move, piece) {
+    if (!this.isMoving) return this.#change("a move", "POST", "/play", { move, piece, ...this.#sender, reading: this.game.reading });
+    notify("The last move is still being saved. Try again in a moment.");
+    return null;
+  }
+
   get #ownChange() {
     return this.#removed ? "removed a photo" : this.game.undo[SCREEN] ?? this.game.undo[""];
   }
