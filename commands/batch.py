@@ -36,7 +36,8 @@ def batch(
 ) -> None:
     """Find the games in a camera roll or in sub-folders, and score them.
 
-    A game.toml beside the photos overrides the options. A second run does only what is missing or changed.
+    To give each game its cards, players and name, fill in DIR/games.toml and run it again. A second run does
+    only what is missing or changed. A game.toml beside the photos overrides the options.
     """
     from tqdm import tqdm
 
@@ -61,7 +62,8 @@ def batch(
     doubtful = sum(row.get("settled") == "no" for row in rows)
     _say(f"Scored {len(rows) - len(failed)} of {len(rows)} games, {doubtful} with something to check.")
     _say(f"See {out / 'scores.csv'} and {out / 'index.html'}.")
-    _say(f"To pick cards, name the players and answer the checks: kunugi serve {shlex.quote(str(out))}")
+    _say(f"To give each game its cards and players, fill in {out / 'games.toml'} and run this again.")
+    _say(f"To do that in the page, and answer the checks: kunugi serve {shlex.quote(str(out))}")
     if failed:
         raise typer.Exit(BAD_INPUT)
 

@@ -67,10 +67,13 @@ def reporting_wrong_usage() -> Iterator[None]:
 
 def stated_by(**options: object) -> "Stated":
     """The settings that the options give, which are None where they are left out."""
+    from ..games.game_file import parse_settings
     from ..games.setup import parse_stated
 
+    given = {name: typed for name, typed in options.items() if typed not in (None, [])}
+    about: Stated = {name: given.pop(name) for name in ("name", "players") if name in given}
     with reporting_wrong_usage():
-        return parse_stated(**{name: None if typed == [] else typed for name, typed in options.items()})
+        return parse_settings(about) | parse_stated(**given)
 
 
 @contextmanager

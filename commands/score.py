@@ -48,6 +48,13 @@ def score(
         ),
     ] = None,
     cards: Cards = None,
+    players: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--players", metavar="NAMES", help="The players, with commas, in the order of --acorns."
+        ),
+    ] = None,
+    name: Annotated[str | None, typer.Option("--name", metavar="TEXT", help="The game's name.")] = None,
     acorns: Acorns = None,
     left: Annotated[
         list[str] | None,
@@ -85,7 +92,7 @@ def score(
 
     from ..games.corrections import correct
     from ..games.edits import Confirm
-    from ..games.opening import game_in
+    from ..games.opening import READ_THE_PHOTOS, game_in
     from ..reports.terminal import sheet_text
     from ..scoring.cards import CARDS, condition_id
     from ..scoring.setup import parse_confirmed
@@ -96,7 +103,14 @@ def score(
         ask = not as_json and all(
             stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)
         )
-    stated = stated_by(cards=cards, acorns=acorns, house_rules=house_rules, left=left)
+    stated = stated_by(
+        cards=cards,
+        acorns=acorns,
+        house_rules=house_rules,
+        left=left,
+        name=name,
+        players=",".join(players) if players else None,
+    )
     with reporting_wrong_usage():
         verdicts = parse_confirmed(confirm or ())
     if not inputs and not (verdicts or (ask and cards)):
@@ -106,12 +120,22 @@ def score(
         game = game_in(inputs or (), Reader(model), with_jpegs=out is not None)
     game.set_up(game.setup.updated(stated), retyped=tuple(stated.get("left", ())))
     _refuse_other_cards(verdicts, game.setup.rules().cards)
+    if acorns and "harvester" not in game.setup.rules().cards:
+        typer.echo("--acorns has no effect without Harvester among the cards.", err=True)
+    if model and game.step.change != READ_THE_PHOTOS:
+        typer.echo("--model has no effect, as there are no photos to read.", err=True)
     if verdicts:
         correct(game, Confirm(verdicts={condition_id(key): met for key, met in verdicts.items()}))
     unasked = game.model_copy()
     if ask:
         ask_players(game)
-    typer.echo(json.dumps(game.result(), indent=1) if as_json else sheet_text(game.result(), printable))
+    if as_json:
+        about = {"name": game.title, "players": game.setup.named_players}
+        typer.echo(json.dumps(game.result() | (about if name or players else {}), indent=1))
+    else:
+        if name or game.setup.named_players:
+            typer.echo(printable(": ".join(filter(None, [game.title, ", ".join(game.setup.named_players)]))))
+        typer.echo(sheet_text(game.result(), printable))
     if out is not None:
         from ..games.folder import write_folder
 

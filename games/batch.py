@@ -23,14 +23,15 @@ from ..vision.inputs.photo import PhotoError
 from ..vision.reader import SeveralTreesError
 from ..vision.separation.split import LONGEST_RUN
 from .cache import InputPhoto, PhotoCache, digest_of
+from .game import PlayedGame
 from .grouping import FolderPhotos
-from .input_folders import ROLL, input_folders, is_game_input, unpacked
+from .input_folders import ROLL, Listing, is_game_input, list_inputs
 from .merging import GameInput, merge
 from .migration import CACHE, holds_results, open_results
 from .refused import Refused
 from .rereading import read_game
 from .results import CSV_FILE, GAMES, INDEX_FILE, Manifest, Results, problem_of
-from .setup import Stated
+from .setup import Setup, Stated
 
 MOST_STRAYS = 12  # on each side of a game
 DIED = "The process that {} died, perhaps for lack of memory. Run the batch again."
@@ -56,13 +57,13 @@ def score_games(
     workers = workers or cores()
     with _alone_in(out), _scratch_for(out) as scratch, Workers(workers) as pool:
         ours = out.resolve(), (out / GAMES).resolve(), scratch
-        top = unpacked(source.resolve(), scratch, ours)
-        folders, title = input_folders(top, ours)
-        if not folders:
-            raise InputError(f"{source} holds no photos or videos, and no sub-folders with games.")
+        inputs = list_inputs(source.resolve(), scratch, ours)
+        if not inputs.folders:
+            nothing = f"{source} holds no photos or videos, and no sub-folders with games."
+            raise InputError("\n".join([nothing, *(f"Left out: {sentence}" for sentence in inputs.named)]))
         tools = _Tools(reader, model, max(1, cores() // workers), PhotoCache(out / CACHE, scratch))
         run = _Run(open_results(out), pool, tools, options, progress)
-        return run.finish(list(map(FolderPhotos, folders)), title or readable(top.name))
+        return run.finish(inputs)
 
 
 def _check_free(out: Path, source: Path) -> None:
@@ -125,7 +126,11 @@ class _Run:
         self._detector = cache(lambda: digest_of(__version__, tools.make_reader(tools.model, 1).load()))
         self._named: list[str] = []  # what is left out, with the names that the results do without
 
-    def finish(self, folders: Sequence[FolderPhotos], title: str) -> tuple[list[Row], list[str]]:
+    def finish(self, inputs: Listing) -> tuple[list[Row], list[str]]:
+        self._results.take_settings()
+        self._manifest.left_out += inputs.left_out
+        self._named += inputs.named
+        folders = list(map(FolderPhotos, inputs.folders))
         keys = self._detect(folders)
         self._results.take_edits()
         alone = len(folders) == 1
@@ -136,7 +141,10 @@ class _Run:
                 self._split(one) if place in mixed else groups[place] for place, one in enumerate(folders)
             ]
             ids, _ = self._score(folders, groups)
-        self._manifest.title = title
+        self._manifest.title = inputs.title
+        self._named += _idle_options(
+            self._options, [game for game in self._results.store.games() if game.id in ids]
+        )
         self._results.save(self._manifest)
         self._tools.cache.keep_only(keys)
         rows = self._results.write_tables()
@@ -161,6 +169,9 @@ class _Run:
             self._named += [f"{name} shows no Kunugi." for name in folder.without_tree]
         if without_tree := sum(len(folder.without_tree) for folder in folders):
             self._manifest.left_out.append(f"No Kunugi was found in {some(without_tree, 'file')}.")
+        if repeats := sum(folder.repeats for folder in folders):
+            self._named.append(sentence := f"{some(repeats, 'file')}: the same files a second time.")
+            self._manifest.left_out.append(sentence)
         return set(files)
 
     def _is_roll(self, found: FolderPhotos, alone: bool) -> bool:
@@ -236,6 +247,16 @@ class _Run:
         for done, outcome in enumerate(self._pool.run(work, jobs), 1):
             self._progress(step, done, len(jobs))
             yield outcome
+
+
+def _idle_options(options: Stated, games: Sequence[PlayedGame]) -> Iterator[str]:
+    """A sentence on each option that has no effect on any game."""
+    for key, value in options.items():
+        using = [game for game in games if key not in game.setup.differences(Setup(**{key: value}))]
+        if games and not using:
+            yield f"--{key.replace('_rules', '-rule')} has no effect, as every game has its own."
+        elif games and key == "acorns" and not any("harvester" in one.setup.rules().cards for one in using):
+            yield "--acorns has no effect without Harvester among the cards."
 
 
 def _key(found: FolderPhotos) -> str:

@@ -5,6 +5,7 @@ Of a photo that shows no tree it keeps nothing: no pixels, and no name.
 
 import hashlib
 import pickle
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -32,6 +33,8 @@ class InputPhoto(GamePhoto):
     """A photo or a video's frame among a batch's inputs, with what tells its copies and its game."""
 
     taken: datetime | None
+    offset: int | None = None  # minutes by which its clock is ahead of UTC
+    clock: str = ""  # the same for the photos of one device
     counts: list[float]
     merit: Merit
     thumbnail: str  # hexadecimal
@@ -43,6 +46,11 @@ _INDEX = TypeAdapter(list[InputPhoto])
 
 def digest_of(*state: object) -> str:
     return hashlib.sha256(ascii(state).encode()).hexdigest()[:24]
+
+
+def _series(path: Path) -> tuple[str, str]:
+    """What a device's file names share: IMG and .jpg."""
+    return re.split("[^A-Za-z]", path.name)[0][:3], path.suffix
 
 
 def file_digest(path: Path) -> str:
@@ -73,6 +81,8 @@ class PhotoCache(Verifier):
                     write_whole(file, bytes_of(photo.files[part]) or b"")
                 summary = {
                     "taken": decoded.taken,
+                    "offset": decoded.offset,
+                    "clock": digest_of(decoded.camera, decoded.offset, _series(path)),
                     "counts": counts_in(prediction),
                     "merit": merit(decoded, path.stat().st_size),
                     "thumbnail": thumbnail(decoded).hex(),

@@ -10,6 +10,7 @@ from .migration import holds_results, open_results
 from .opening import TREE_FILE, open_game
 from .results import CSV_FILE, GAMES, INDEX_FILE, is_emptied
 from .saved_game import SAVED_SUFFIX
+from .settings_file import SETTINGS_FILE
 from .store import GAME_FILE, Store
 
 DEEPEST = 3  # folders below a given one, as in month/evening/games/game-1
@@ -47,13 +48,11 @@ def _games_in(path: Path, depth: int, left_out: list[str]) -> Iterator[PlayedGam
             yield open_game(path)
     elif holds_results(path) and any(path.glob(f"{GAMES}/*/.*.json")):
         results = open_results(path)
-        for game in _stored(results.store, left_out):
-            if is_edited(results.folder(game) / TREE_FILE):
-                results.write(game.id)
-                results.write_tables()
-                game = results.store.load(game.id)
-            if not is_emptied(game):
-                yield game
+        if any(map(is_edited, (path / SETTINGS_FILE, *path.glob(f"{GAMES}/*/{TREE_FILE}")))):
+            results.take_settings()
+            results.take_edits()
+            results.catch_up()
+        yield from (game for game in _stored(results.store, left_out) if not is_emptied(game))
     elif any(path.glob(f"*/{GAME_FILE}")):
         yield from _stored(Store(path), left_out)
     elif depth >= 0:

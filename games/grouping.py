@@ -1,8 +1,9 @@
 """Put an input folder's photos in order of time, drop the copies, and group them by game."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from ..vision.inputs.copies import originals
@@ -24,6 +25,7 @@ class FolderPhotos:
     without_tree: list[str] = field(default_factory=list)  # file names, which must not reach the results
     failures: list[str] = field(default_factory=list)  # a sentence on each file that cannot be read
     copies: list[str] = field(default_factory=list)
+    repeats: int = 0  # files that it holds a second time
 
     @property
     def photos(self) -> list[InputPhoto]:
@@ -41,7 +43,7 @@ class FolderPhotos:
                 self.failures.append(f"{path.name} cannot be opened: {error.strerror}.")
                 continue
             if not self.folder.tree_file:  # an export has the same file in each of its albums
-                self.keys.setdefault(digest_of(detector(), path.name, digest), path)
+                self.repeats += self.keys.setdefault(digest_of(detector(), path.name, digest), path) != path
 
     def collect(self, cache: PhotoCache, problems: Mapping[str, str]) -> None:
         """`problems` says, by key, why a file is not in the cache."""
@@ -54,11 +56,15 @@ class FolderPhotos:
             else:
                 found += [(photo, path) for photo in photos]
         thumbnails = [bytes.fromhex(photo.thumbnail) for photo, _ in found]
+        offsets = Counter(photo.offset for photo, _ in found if photo.offset is not None)
+        usual = max(offsets, key=offsets.__getitem__, default=0)
         for rank, best in enumerate(originals(thumbnails, [photo.merit for photo, _ in found])):
             (photo, path), original = found[rank], found[best][0]
             photo.source, photo.taken = self.digests[path], photo.taken or self.folder.media[path]
             if photo is original:
-                self.summaries.append(PhotoSummary(photo, photo.counts, photo.taken, rank))
+                shift = timedelta(minutes=0 if photo.offset is None else usual - photo.offset)
+                taken = photo.taken and photo.taken + shift
+                self.summaries.append(PhotoSummary(photo, photo.counts, taken, rank, photo.clock))
             elif path.suffix.lower() not in VIDEO_SUFFIXES:
                 self.copies.append(f"{photo.name} is the same photo as {original.name}, and is used once.")
         self.summaries.sort(key=lambda summary: summary.taken or datetime.max)

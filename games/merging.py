@@ -1,8 +1,10 @@
 """Merge the games that a batch finds into the store, keeping all that the players have done there."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import count
 
 from ..vision import InputError
@@ -178,12 +180,23 @@ def _update(game: PlayedGame, one: GameInput, name: str, options: Stated, detect
         _update_photos(game, one, detector)
     elif not game.steps:
         game.problem = game.origin.problem or one.problem
-    first = min((photo.taken for photo in one.photos if photo.taken), default=None)
+    first = _first_time(one.photos)
     in_files = one.folder.defaults | in_tree_file | one.folder.stated
     unused = _update_setup(game, ({"date": first} if first else {}) | options, in_files)
     game.origin.sources = tuple(sorted(one.sources)) or game.origin.sources
     notes = (f"The batch's new '{key}' is not used, as the players have set their own." for key in unused)
     game.notes = (*map(readable, one.notes), *notes)
+
+
+def _first_time(photos: Sequence[InputPhoto]) -> datetime | None:
+    """By the clock that timed most photos. One that is a day or more behind another was never set."""
+    times = defaultdict[str, list[datetime]](list)
+    for photo in photos:
+        if photo.taken:
+            times[photo.clock].append(photo.taken)
+    latest = max(map(max, times.values()), default=datetime.min)
+    starts = [(len(own), min(own)) for own in times.values() if (latest - max(own)).days < 1]
+    return max(starts)[1] if starts else None
 
 
 def _update_setup(game: PlayedGame, options: Stated, in_files: Stated) -> list[str]:

@@ -9,16 +9,17 @@ from ..scoring.edits import carry_edits
 from ..scoring.file import MAX_FILE_BYTES
 from ..system.files import is_edited
 from ..vision import Reader, Reading
-from ..vision.inputs.paths import InputError, files_in, is_media, readable, without_companions
+from ..vision.inputs.companions import without_companions
+from ..vision.inputs.paths import InputError, files_in, is_media, readable
 from .game import PlayedGame, Step, StoredReading
-from .game_file import NAMES, stated_among
+from .game_file import NAMES, game_file_among, is_game_file, load_game_file
 from .photo import game_photo
 from .saved_game import MAX_BYTES, SAVED_SUFFIX, parse_saved_game
 from .setup import Stated
 from .tree_file import TreeFile, parse_tree_file
 
 TREE_FILE = "tree.json"  # its game is saved beside it, under the same stem
-EDITED_THE_FILE = "edited the tree file"
+EDITED_THE_FILE, READ_THE_PHOTOS = "edited the tree file", "read the photos"
 
 
 def game_in(paths: Sequence[Path], reader: Reader, with_jpegs: bool = True) -> PlayedGame:
@@ -26,9 +27,9 @@ def game_in(paths: Sequence[Path], reader: Reader, with_jpegs: bool = True) -> P
     stated, notes = _stated_with(paths)
     if len(paths) > 1:
         paths = without_companions(paths) or paths
-    if len(paths) == 1 and (_is_game_file(paths[0]) or _holds_results_alone(paths[0])):
+    if len(paths) == 1 and (_holds_a_game(paths[0]) or _holds_results_alone(paths[0])):
         game = open_game(paths[0])
-    elif files := [path for path in paths if _is_game_file(path)]:
+    elif files := [path for path in paths if _holds_a_game(path)]:
         raise InputError(
             f"{files[0]} is a tree file or a saved game. Give it alone, or only photos and videos."
         )
@@ -47,7 +48,7 @@ def game_of(reading: Reading, with_jpegs: bool = True) -> PlayedGame:
     stored = StoredReading(
         photos=game.photo_ids, views=reading.views, places=reading.places, warnings=reading.warnings
     )
-    step = Step(change="read the photos", tree=reading.tree, doubts=reading.doubts, by_hand=False)
+    step = Step(change=READ_THE_PHOTOS, tree=reading.tree, doubts=reading.doubts, by_hand=False)
     step.reading = game.latest_reading = game.add_reading(stored)
     game.advance(step)
     return game
@@ -114,7 +115,10 @@ def _stated_with(paths: Sequence[Path]) -> tuple[Stated, tuple[str, ...]]:
     files = [file for path in paths if path.is_dir() for file in files_in(path)]
     files += [path for path in paths if path.suffix.lower() == ".toml" and path.is_file()]
     try:
-        return stated_among(files), ()
+        used = game_file_among(files)
+        idle = (file for file in files if file != used and is_game_file(file))
+        notes = tuple(readable(f"Not used: {file.name}, as there is a game.toml.") for file in idle)
+        return load_game_file(used) if used else {}, notes
     except InputError as error:
         if any(file.name.casefold() in NAMES for file in files):
             raise
@@ -126,7 +130,7 @@ def _title(paths: Sequence[Path]) -> str:
     return readable(first.name if len(paths) == 1 else first.parent.name) or "Kunugi"
 
 
-def _is_game_file(path: Path) -> bool:
+def _holds_a_game(path: Path) -> bool:
     return path.suffix.lower() in (".json", ".txt", SAVED_SUFFIX) and path.is_file()
 
 

@@ -1,6 +1,7 @@
 """A batch's folder of results: the store of its games, and the sheets and tables that are views of it."""
 
 import shutil
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from itertools import count
 from pathlib import Path, PurePath
@@ -22,6 +23,7 @@ from .merging import start_again, take_over
 from .opening import EDITED_THE_FILE, TREE_FILE, open_game
 from .refused import Refused
 from .saved_game import dump_game
+from .settings_file import SETTINGS_FILE, SettingsFile
 from .store import Store
 from .tree_file import tree_file_of
 
@@ -56,7 +58,7 @@ class Results:
     def __init__(self, path: Path) -> None:
         self.path, self.store = path, Store(path / STORE)
         self.problem: str | None = None  # why the last `catch_up` left a view behind
-        self._tables_lag = True
+        self._tables_lag, self._settings = True, SettingsFile(path / SETTINGS_FILE)
         (path / GAMES).mkdir(exist_ok=True)
 
     def manifest(self) -> Manifest:
@@ -84,6 +86,15 @@ class Results:
             return False
         is_newer = any(file.stat().st_mtime > (folder / ROW_FILE).stat().st_mtime for file in files)
         return not (is_newer and _edited_in(folder))
+
+    def take_settings(self) -> None:
+        """Apply what the organiser has changed in the file of settings. Raises `InputError`."""
+        if self._settings.is_edited():
+            with self._lock(""):
+                self._settings.apply(self.store, self._by_name(self.store.games()))
+
+    def _by_name(self, games: Iterable[PlayedGame]) -> dict[str, PlayedGame]:
+        return {self.folder(game).name: game for game in games if not is_emptied(game)}
 
     def take_edits(self) -> None:
         """Apply the edits made in the games' folders. A deleted tree file resets its game to the inputs."""
@@ -144,7 +155,12 @@ class Results:
 
     def catch_up(self) -> None:
         """Rewrite the views that lag behind the store."""
+        unusable = None
         try:
+            try:
+                self.take_settings()
+            except InputError as error:
+                unusable = str(error)
             for game in self.store.games():
                 if not self.is_current(game):
                     self._tables_lag = True
@@ -155,7 +171,7 @@ class Results:
             self.problem = problem_of(error)
         else:
             failed = (written for written in map(self.written, self.store.games()) if written.failed)
-            self.problem = next((written.row.get("message") for written in failed), None)
+            self.problem = next((written.row.get("message") for written in failed), unusable)
 
     def write_tables(self) -> dict[str, Row]:
         """Returns the rows, by game id."""
@@ -171,6 +187,7 @@ class Results:
             index = index_html(list(rows.values()), left_out, manifest.title, GAMES, posters)
             write_table(self.path / INDEX_FILE, index.encode(errors="replace"))
             write_table(self.path / CSV_FILE, scores_csv(list(rows.values())))
+            self._settings.write(self._by_name(games))
             for folder in self._abandoned():
                 _remove_files(folder)
                 (folder / ROW_FILE).unlink()

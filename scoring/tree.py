@@ -1,7 +1,8 @@
 """A whole tree."""
 
 import operator
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import networkx as nx
@@ -16,6 +17,10 @@ class Tree:
     pieces: tuple[Piece, ...] = ()
     free_trunk_notches: int | None = None
     loop_around_trunk: bool | None = None
+    # By id: the centres of the pieces that photos have placed. They are no part of a tree's file or identity.
+    centres: Mapping[str, tuple[float, float, float]] = field(
+        default_factory=dict, compare=False, repr=False, kw_only=True
+    )
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pieces", tuple(self.pieces))
@@ -48,11 +53,16 @@ class Tree:
         return Tree(*parse_tree(data))
 
     def to_networkx(self) -> nx.DiGraph:
-        """A graph with an edge from each support to what it holds. Nodes are ids, and have a `kind`."""
+        """A graph with an edge from each support to what it holds. Nodes are ids, and have a `kind`.
+
+        Where they are known, nodes have `x`, `y` and `z`, and the edges to a shimenawa a `bearing`.
+        """
         graph = support_graph(self.pieces)
         graph.nodes[TRUNK]["kind"] = TRUNK
         for piece in self.pieces:
-            graph.nodes[piece.id].update(
-                kind=piece.kind, **({"bearings": piece.bearings} if piece.bearings else {})
-            )
+            graph.nodes[piece.id]["kind"] = piece.kind
+            for support, bearing in zip(piece.on, piece.bearings or (), strict=False):
+                graph.edges[support, piece.id]["bearing"] = bearing
+        for name in graph.nodes & self.centres.keys():
+            graph.nodes[name].update(zip("xyz", map(float, self.centres[name]), strict=True))
         return graph

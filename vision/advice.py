@@ -84,7 +84,7 @@ def warnings_on(
     if strays := [prediction.name for prediction in left_out if shows_a_tree(prediction)]:
         yield (
             f"Left out, for not seeming to show the same tree as the other photos: {_listed(strays)}. "
-            "Retake that side if it is your tree."
+            "Retake that side if it is your tree, and not with a front camera, which mirrors it."
         )
     yield from _on_coverage(scene, views, len(strays))
     beyond = beyond_the_frame(tree, views)

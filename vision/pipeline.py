@@ -1,7 +1,7 @@
 """The steps from the detector's predictions to a reading. They need only NumPy and NetworkX."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from .graph.network import GraphNetwork, load_network
 from .graph.tree import GraphPrediction, build_tree, predict_graph
 from .reading import Mark, NoTreeError, Place, Reading, View
 from .reconstruction.incremental import Reconstruction, reconstruct
+from .reconstruction.mirroring import mirrored_in
 from .unseen import with_unseen
 
 
@@ -24,6 +25,8 @@ def reconstruct_scene(predictions: Sequence[Prediction]) -> Reconstruction:
     distinct = {prediction.digest: prediction for prediction in reversed(predictions)}
     promising = [distinct[digest] for digest in sorted(distinct) if shows_a_tree(distinct[digest])]
     scene = reconstruct(promising) if promising else None
+    while scene and (mirrored := mirrored_in(scene)):
+        scene = reconstruct(promising := [one for one in promising if one not in mirrored])
     if scene is None or not shows_a_kunugi(scene):
         raise NoTreeError(
             NO_TREE.format(photos="the photo" if len(predictions) == 1 else f"the {len(predictions)} photos")
@@ -67,6 +70,7 @@ def run(predictions: Sequence[Prediction], network: GraphNetwork | None = None) 
         tree, doubts, tracks = build_tree(graph)
         places, views = _located(predictions, scene, tracks)
         doubts = with_unseen(tree, doubts, views)
+    tree = replace(tree, centres={name: place.centre for name, place in places.items()})
     warnings = tuple(warnings_on(predictions, scene, views, tree))
     detections = tuple(tuple(prediction.marks()) for prediction in predictions)
     return Stages(scene, graph, tracks, Reading(tree, tuple(views), places, doubts, warnings, detections))

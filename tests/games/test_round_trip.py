@@ -228,7 +228,9 @@ def test_the_second_releases_results_open_whole_and_lose_the_family_photo(tmp_pa
         assert traces_of_the_family(tmp_path / "out") == []
         assert sorted(file.name for file in (tmp_path / "out").glob("[!.]*")) == [
             "evening-2026-01-31.png",
+            "evening-undated.png",
             "games",
+            "games.toml",
             "index.html",
             "scores.csv",
         ]

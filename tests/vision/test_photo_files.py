@@ -223,3 +223,19 @@ def test_too_many_photos_are_refused_before_any_is_read(tmp_path):
         (tmp_path / f"{number}.jpg").touch()
     with pytest.raises(InputError, match="limit for one tree is 60"):
         gather([tmp_path])
+
+
+def test_an_edited_copy_is_known_by_its_time_or_its_looks_in_any_language(tmp_path):
+    def save(name, image, time=None):
+        exif = Image.Exif()
+        exif[ExifTags.Base.DateTime] = f"2031:01:31 {time}" if time else ""
+        image.save(tmp_path / name, exif=exif)
+
+    save("1.jpg", picture(1), "19:00:00")
+    save("1-breytt.jpg", picture(1).crop((40, 40, 200, 200)), "19:00:00")
+    save("1-back.jpg", picture(2), "19:00:08")
+    save("2.jpg", picture(3))
+    save("2-đã chỉnh sửa.jpg", picture(3).point(lambda level: level * 0.7))
+    save("2-ha editado.jpg", picture(3).rotate(90))
+    save("2-left.jpg", picture(4))
+    assert {file.name for file in gather([tmp_path]).photos} == {"1.jpg", "1-back.jpg", "2.jpg", "2-left.jpg"}

@@ -4,6 +4,7 @@ import av
 import cv2
 import numpy as np
 import pytest
+from PIL import ExifTags, Image
 
 from kunugi.vision.inputs.frames import FRAMES, MAX_SECONDS
 from kunugi.vision.inputs.paths import gather, load_inputs
@@ -17,8 +18,9 @@ def view(step):
     return np.dstack([SCENE[:, 2 * step : 2 * step + 128]] * 3)
 
 
-def record(path, frames, codec="libx264", rate=10, turn=(), start=0, stretch=1, **muxing):
+def record(path, frames, codec="libx264", rate=10, turn=(), start=0, stretch=1, tags=(), **muxing):
     with av.open(str(path), "w", options=muxing) as container:
+        container.metadata.update(tags)
         options = {"preset": "ultrafast", "crf": "12", "x265-params": "log-level=none"}
         stream = container.add_stream(codec, rate=rate, width=128, height=96, options=options)
         stream.codec_context.sample_aspect_ratio = Fraction(stretch)
@@ -101,3 +103,28 @@ def test_a_playlist_is_not_followed(tmp_path):
     (tmp_path / "walk.mp4").write_text("ffconcat version 1.0\nfile part.ts\n")
     with pytest.raises(PhotoError, match="no video"):
         load_video(tmp_path / "walk.mp4")
+
+
+@pytest.mark.parametrize(
+    ("name", "seconds", "tags", "is_clip"),
+    [
+        ("IMG_1.MOV", 3, {}, True),
+        ("IMG_1.MOV", 12, {}, False),
+        ("IMG_1.MOV", 3, {"creation_time": "2031-01-31T13:29:59Z"}, True),
+        ("IMG_1.MOV", 3, {"creation_time": "2031-01-31T19:40:00Z"}, False),
+        ("other.MOV", 3, {}, False),
+        ("other.MOV", 3, {"com.apple.quicktime.creationdate": "2031-01-31T18:59:59+0530"}, True),
+        ("other.MOV", 6, {"com.apple.quicktime.content.identifier": "A1B2-C3D4"}, True),
+    ],
+)
+def test_a_live_photos_clip_is_known_by_its_length_time_or_identifier(tmp_path, name, seconds, tags, is_clip):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif).update(
+        {
+            ExifTags.Base.DateTimeOriginal: "2031:01:31 19:00:00",
+            ExifTags.Base.MakerNote: b"Apple\0A1B2-C3D4\0",
+        }
+    )
+    Image.fromarray(view(0)).save(tmp_path / "IMG_1.JPG", exif=exif)
+    record(tmp_path / name, map(view, range(seconds)), rate=1, tags=tags, movflags="use_metadata_tags")
+    assert gather([tmp_path]).videos == (() if is_clip else (tmp_path / name,))

@@ -15,7 +15,7 @@ from PIL import AvifImagePlugin, ExifTags, Image, ImageOps, PngImagePlugin, Unid
 from pillow_heif import HeifImageFile, register_heif_opener
 
 from .photo import LONG_SIDE, Photo, PhotoError, check_size, focal_of
-from .times import time_in
+from .times import offset_in, time_in
 
 MAX_BYTES = 1_000_000_000  # an uncompressed TIFF of 200 million pixels takes 600 MB
 FORMATS = ("JPEG", "PNG", "AVIF", "HEIF", "WEBP", "TIFF", "BMP", "GIF")
@@ -106,7 +106,18 @@ def photo_from_image(image: Image.Image, name: str) -> Photo:
     pixels = np.array(image)
     size = (long, short) if image.width >= image.height else (short, long)
     focal = focal_of(tags.get(ExifTags.Base.FocalLengthIn35mmFilm), size)
-    return Photo(name, pixels, focal, size, hashlib.sha256(pixels.data).hexdigest(), _taken(tags))
+    offset = offset_in(str(tags.get(ExifTags.Base.OffsetTimeOriginal) or tags.get(ExifTags.Base.OffsetTime)))
+    camera = " ".join(str(tags[tag]) for tag in (ExifTags.Base.Make, ExifTags.Base.Model) if tags.get(tag))
+    digest = hashlib.sha256(pixels.data).hexdigest()
+    return Photo(name, pixels, focal, size, digest, _taken(tags), offset, camera)
+
+
+def still_facts(path: Path) -> tuple[datetime | None, bytes]:
+    """When a photo was taken, and its maker's note, without decoding it. A damaged file has neither."""
+    with suppress(Exception), Image.open(path, formats=FORMATS) as image:
+        note = (tags := _tags(image)).get(ExifTags.Base.MakerNote)
+        return _taken(tags), note if isinstance(note, bytes) else b""
+    return None, b""
 
 
 def _tags(image: Image.Image) -> dict[int, Any]:
@@ -115,7 +126,9 @@ def _tags(image: Image.Image) -> dict[int, Any]:
     with suppress(Exception):
         exif = image.getexif()
         tags[ExifTags.Base.Orientation] = exif.get(ExifTags.Base.Orientation, 1)
-        tags[ExifTags.Base.DateTime] = exif.get(ExifTags.Base.DateTime)
+        tags |= {
+            tag: exif.get(tag) for tag in (ExifTags.Base.DateTime, ExifTags.Base.Make, ExifTags.Base.Model)
+        }
         tags = exif.get_ifd(ExifTags.IFD.Exif) | tags
     return tags
 

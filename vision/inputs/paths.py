@@ -32,7 +32,8 @@ _SIDECAR = re.compile(
 # What is added to a photo's name for its Live Photo clip, its raw file, or an edited version.
 _VERSION = re.compile(
     r"(?<=^img_)e(?=[0-9])"
-    r"|[-_ ](hevc|h264|live|edited|bearbeitet|modifié|editado|modificato|編集済み)(?=\W|$)"
+    r"|[-_ ](hevc|h264|live|edited|bearbeitet|modifié|(ha )?editad[oa]|editat|modificato|bewerkt|edytowane"
+    r"|redigerad|redigeret|redigert|muokattu|upraveno|szerkesztett|изменено|編集済み|已修改|수정됨)(?=\W|$)"
     r"|\.(mp|raw-.*|heic|heif|jpe?g)$"
 )
 # What `--out` draws, which is no photo of the tree even when it lies beside them.
@@ -90,21 +91,6 @@ def live_still(name: str) -> str:
     return _VERSION.sub("", unicodedata.normalize("NFC", PurePath(name).stem.casefold()))
 
 
-def without_companions(files: Sequence[AnyPath]) -> list[AnyPath]:
-    """Without sidecars, and without the clip, the raw file or the edited version of a photo that is there."""
-    stills = [file for file in files if file.suffix.lower() in PHOTO_SUFFIXES]
-    stems = {(still.parent, still.stem.casefold()) for still in stills}
-    originals = {(still.parent, live_still(still.name)) for still in stills}
-
-    def accompanies(file: PurePath) -> bool:
-        original = (file.parent, live_still(file.name))
-        if file.suffix.lower() in PHOTO_SUFFIXES:
-            return original in stems and original[1] != file.stem.casefold()
-        return original in originals and (is_media(file) or file.suffix.lower() == ".json")
-
-    return [file for file in files if not is_companion(file) and not accompanies(file)]
-
-
 def files_in(folder: Path) -> list[Path]:
     try:
         return sorted(
@@ -116,6 +102,8 @@ def files_in(folder: Path) -> list[Path]:
 
 def gather(paths: Sequence[Path]) -> Inputs:
     """The photos and videos among files and folders. Raises `InputError`."""
+    from .companions import without_companions
+
     files: list[Path] = []
     for path in paths:
         if path.is_dir():

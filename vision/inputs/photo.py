@@ -19,7 +19,7 @@ class PhotoError(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class Photo:
-    """An upright picture. Nothing of its metadata is kept but the focal length and the time."""
+    """An upright picture. Nothing of its metadata is kept but the focal length, the time and the clock."""
 
     name: str
     pixels: NDArray[np.uint8] = field(repr=False)  # (height, width, 3), RGB, at most LONG_SIDE a side
@@ -27,6 +27,8 @@ class Photo:
     size: tuple[int, int]  # the upright original's width and height
     digest: str  # of the pixels
     taken: datetime | None = None  # by the local clock
+    offset: int | None = None  # minutes by which that clock is ahead of UTC
+    camera: str = ""  # its make and model
 
 
 def check_size(name: str, width: int, height: int, most: int = MAX_PIXELS) -> None:

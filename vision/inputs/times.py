@@ -1,12 +1,9 @@
 """When a photo was taken, as cameras, messengers and photo services write it."""
 
-import json
 import re
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 
-MAX_SIDECAR_BYTES = 100_000
 # 2026:01:31 19:42:07, IMG_20260131_194207, 2026-01-31 at 19.42.07, or IMG-20260131-WA0001 for a day alone.
 _TIME = re.compile(
     r"(?<![0-9])(20[0-9]{2})[-:_.]?([01][0-9])[-:_.]?([0-3][0-9])"
@@ -23,9 +20,8 @@ def time_in(text: str) -> datetime | None:
     return None
 
 
-def time_in_sidecar(path: Path) -> datetime | None:
-    """The time in the JSON file that Google Takeout puts beside a photo."""
-    with suppress(OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError):
-        if path.stat().st_size <= MAX_SIDECAR_BYTES:
-            return datetime.fromtimestamp(int(json.loads(path.read_bytes())["photoTakenTime"]["timestamp"]))
+def offset_in(text: str) -> int | None:
+    """The minutes by which a clock is ahead of UTC, from an EXIF tag such as "+02:00"."""
+    if found := re.match(r"([+-])([01][0-9]):?([0-5][0-9])", text.strip()):
+        return int(f"{found[1]}1") * (60 * int(found[2]) + int(found[3]))
     return None

@@ -1,6 +1,7 @@
 """A walk-around clip as a set of photos: the sharpest frame from each stretch of the walk."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -30,13 +31,7 @@ def load_video(source: File, name: str | None = None) -> list[Photo]:
     """A few upright, sharp, well-spread frames of a video. Raises `PhotoError`."""
     name = name or (source.name if isinstance(source, Path) else "video")
     try:
-        # An open file and a short list of formats keep FFmpeg from following playlists or addresses.
-        with (
-            opened(source, name) as (file, _),
-            av.open(
-                file, "r", options={"format_whitelist": CONTAINERS}, metadata_errors="replace"
-            ) as container,
-        ):
+        with _container(source, name) as container:
             picks, began = _picks(container, name), _began(container.metadata)
     except (av.FFmpegError, OSError):
         raise PhotoError(
@@ -47,9 +42,37 @@ def load_video(source: File, name: str | None = None) -> list[Photo]:
     return [_photo(pick, name, began) for pick in picks]
 
 
+@dataclass(frozen=True)
+class ClipFacts:
+    seconds: float
+    began: datetime | None  # with its zone
+    identifier: str  # which the still of a Live Photo has too
+
+
+def clip_facts(path: Path) -> ClipFacts | None:
+    """What a video's header says, or None if it is damaged."""
+    with suppress(av.FFmpegError, OSError, PhotoError), _container(path, path.name) as container:
+        identifier = container.metadata.get("com.apple.quicktime.content.identifier", "")
+        return ClipFacts((container.duration or 0) / av.time_base, _began(container.metadata), identifier)
+    return None
+
+
+@contextmanager
+def _container(source: File, name: str) -> Iterator[av.container.InputContainer]:
+    """An open file and a short list of formats keep FFmpeg from following playlists or addresses."""
+    with (
+        opened(source, name) as (file, _),
+        av.open(file, "r", options={"format_whitelist": CONTAINERS}, metadata_errors="replace") as container,
+    ):
+        yield container
+
+
 def _began(metadata: dict[str, str]) -> datetime | None:
+    """In the phone's zone where it says so, and else in this computer's."""
+    with suppress(KeyError, ValueError):
+        return datetime.fromisoformat(metadata["com.apple.quicktime.creationdate"])
     with suppress(KeyError, ValueError, OverflowError, OSError):
-        return datetime.fromisoformat(metadata["creation_time"]).astimezone().replace(tzinfo=None)
+        return datetime.fromisoformat(metadata["creation_time"]).astimezone()
     return None
 
 
@@ -103,4 +126,7 @@ def _photo(pick: _Candidate, name: str, began: datetime | None) -> Photo:
         pixels, turn = pixels.swapaxes(0, 1), turn[::-1]
     across, down = np.where(turn.diagonal() < 0, -1, 1)
     photo = photo_from_image(Image.fromarray(pixels[::down, ::across]), f"{name} at {pick.seconds:.1f} s")
-    return replace(photo, taken=began and began + timedelta(seconds=pick.seconds))
+    if not began:
+        return photo
+    taken, ahead = began.replace(tzinfo=None) + timedelta(seconds=pick.seconds), began.utcoffset()
+    return replace(photo, taken=taken, offset=None if ahead is None else ahead // timedelta(minutes=1))

@@ -30,6 +30,7 @@ class PhotoSummary:
     counts: Sequence[float]
     taken: datetime | None = None
     name_rank: int = 0  # its place in the order of the names, which keeps each phone's photos together
+    clock: str = ""  # the device that timed it, whose clock may be out by any amount
 
 
 def counts_in(prediction: Prediction) -> list[float]:

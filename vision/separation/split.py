@@ -4,7 +4,7 @@ Tests are handed to `map` a round at a time, so that they can run side by side, 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any
 
 import numpy as np
@@ -28,8 +28,9 @@ from .verification import LEAST_PHOTOS, VerifiedTree, Verifier, verified_tree_in
 LONGEST_RUN = 12  # a longer walk is found in parts, which are then joined
 FIRM = 5  # photos; a tree of fewer has too few landmarks to know all its other sides by
 KEPT_FIT = 0.8  # more photos of one tree fit better, and those of two trees about 0.6 times as well
-NEAREST_TREES = 7  # in the order of the photos; no others are compared with a photo
-LONGEST_WAIT = 45 * 60  # seconds between two photos of one tree
+NEAREST_TREES = 7  # in the order of the photos; no others by its clock are compared with a photo
+ALIKE_TREES = 4  # that are compared with it too, of those that other clocks have timed
+LONGEST_WAIT = 45 * 60  # seconds between two photos of one tree, by one clock
 APART = 5 * 60  # seconds from all other photos, which make two photos a game
 
 Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
@@ -141,18 +142,24 @@ class Splitter:
         def steps(tree: Group) -> int:
             return min(abs(photo - other) for photo in tree for other in (part[0], part[-1]))
 
-        def wait(tree: Group) -> float:
-            return min(
-                seconds_between(summaries[photo], summaries[other]) or 0 for photo in tree for other in part
-            )
+        def waits(tree: Group) -> list[float]:
+            pairs = product(map(summaries.__getitem__, tree), map(summaries.__getitem__, part))
+            return [seconds_between(one, other) or 0 for one, other in pairs if one.clock == other.clock]
 
-        def unlikeness(tree: Group) -> tuple[bool, float]:
-            gap = counts_of(summaries, tree).mean(axis=0) - counts_of(summaries, part).mean(axis=0)
-            return steps(tree) > 1, float(np.linalg.norm(gap))
+        def gap(tree: Group) -> float:
+            counts = counts_of(summaries, tree).mean(axis=0) - counts_of(summaries, part).mean(axis=0)
+            return float(np.linalg.norm(counts))
+
+        def is_larger(tree: Group) -> bool:
+            return (-len(tree), tree) < (-len(part), part)
 
         near = sorted((tree for tree in self.trees if tree != part), key=steps)[:NEAREST_TREES]
-        larger = [tree for tree in near if (-len(tree), tree) < (-len(part), part)]
-        return sorted((tree for tree in larger if wait(tree) <= LONGEST_WAIT), key=unlikeness)[:breadth]
+        near = [tree for tree in near if is_larger(tree) and min(waits(tree), default=0) <= LONGEST_WAIT]
+        likeliest = sorted(near, key=lambda tree: (steps(tree) > 1, gap(tree)))[:breadth]
+        if breadth < NEAREST_TREES:
+            return likeliest
+        by_other_clocks = (tree for tree in self.trees if is_larger(tree) and not waits(tree))
+        return list(dict.fromkeys([*likeliest, *sorted(by_other_clocks, key=gap)[:ALIKE_TREES]]))
 
     def _completions(self) -> Iterator[Group]:
         """Each small tree with the photos before it, and with those after it, that no firm tree has."""
