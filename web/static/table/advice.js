@@ -71,6 +71,7 @@ export function adviceScreen(table) {
   }
 
   function update() {
+    if (now() && !now().revealed) return location.replace(table.link("play")); // Undo has hidden the cards again
     const hasTree = table.game.pieces.length > 0;
     if (hasTree && !table.busy && asked !== question()) ask();
     const amounts = Array.from({ length: (now()?.to_spend ?? most) / price }, (_, index) => (index + 1) * price);
