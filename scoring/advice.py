@@ -1,19 +1,20 @@
 """The best use of some acorns on a scored tree: branch and bound over the sets of conditions to meet."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
 from .cards import CONDITIONS, Key
 from .measures import Survey
 from .needs import TWO_SEQUENCES
-from .pieces import DECORATIONS, IN_THE_BOX, NEST, Piece
+from .pieces import DECORATIONS, IN_THE_BOX, SHIMENAWA, TWIG, Piece
 from .planner import Plan, Planner
 from .play import NEW_PRICE
 from .reach import Ends
 from .result import Result
 from .setup import ACORNS_IN_THE_BOX, GameError
+from .tree import Tree
 
 WORK = 50_000  # lower bounds, after which the best plan so far is given
 
@@ -120,10 +121,7 @@ def advise(
     goals.sort(key=lambda key: planner.at_least([key]) / CONDITIONS[key].worth)
     branch([], (), dict.fromkeys(goals, 0))
 
-    for index, piece in enumerate(best):
-        for support in piece.on if piece.kind == NEST else ():  # a nest lies on two twigs only if it must
-            plainer = (*best[:index], replace(piece, on=(support,)), *best[index + 1 :])
-            best = plainer if gain_of(plainer) >= gain_of(best) else best
+    best = _spread(best, result.tree, gain_of)
     gained = [key for key in met_with(best) if key not in before]
     additions = tuple(
         Addition(
@@ -135,6 +133,21 @@ def advise(
     )
     lost, paid = payments[len(best)]
     return Advice(additions, paid, lost, planner.exact)
+
+
+def _spread(plan: Plan, tree: Tree, gain_of: Callable[[Plan], int]) -> Plan:
+    """Where it costs no point, move each piece that needs one support to the twig with the most room."""
+    gain, twigs = gain_of(plan), [piece.id for piece in tree.pieces if piece.kind == TWIG]
+    for index, piece in enumerate(plan):
+        load = Counter(name for other in (*tree.pieces, *plan) if other != piece for name in other.on)
+        if piece.kind == SHIMENAWA or load[piece.id] or piece.on[0] not in twigs:
+            continue
+        for twig in sorted(twigs, key=load.__getitem__):
+            moved = (*plan[:index], replace(piece, on=(twig,)), *plan[index + 1 :])
+            if gain_of(moved) >= gain:
+                plan = moved
+                break
+    return plan
 
 
 def _worth(keys: Sequence[Key]) -> int:

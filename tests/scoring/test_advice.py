@@ -96,6 +96,11 @@ def test_one_piece_serves_two_conditions():
     assert addition.helps == (("lighting", 1), ("lighting", 2))
 
 
+def test_pieces_are_spread_over_the_twigs_that_serve_alike():
+    advice = advise(score(grow("t1:T t2:T t3:T t4:T", free_trunk_notches=0), "green"), 8)
+    assert sorted(one.piece.on for one in advice.additions) == [("t1",), ("t2",), ("t3",), ("t4",)]
+
+
 def test_only_what_is_in_the_box_is_advised():
     assert advise(score(grow(SIX_LANTERNS), "lighting"), 10, reserve={"lantern": 0}).gain == 0
     assert advise(score(grow("t1:T t2:t1" + many("l", 12, "t1")), "lighting"), 10).gain == 0
