@@ -69,12 +69,12 @@ def _stored(store: Store, left_out: list[str]) -> list[PlayedGame]:
 
 
 def _marks(game: PlayedGame) -> set[object]:
-    """What two copies of a game share: the id, the photos, or the tree with its name and time."""
-    marks: set[object] = {game.id}
-    if game.photos:
-        marks.add((frozenset(photo.digest for photo in game.photos), game.setup.date))
-    elif game.setup.date and game.steps:
-        marks.add(
-            (game.title, game.setup.date, game.setup.players, game.step.tree, *game.step.confirmed.items())
-        )
+    """What two copies of a game share. An id is too little, as a migration makes it of a folder's name."""
+    setup, origin = game.setup, game.origin
+    photos = frozenset(photo.digest for photo in game.photos)
+    tree = game.title, game.step.tree, *game.step.confirmed.items()
+    files = {*photos, *((*origin.sources, origin.tree_file) if origin else ())} - {""}
+    marks: set[object] = {(game.id, part) for part in files or [tree]}
+    if photos or (setup.date and game.steps):
+        marks.add((photos or tree, setup.date, frozenset(map(str.casefold, setup.named_players))))
     return marks

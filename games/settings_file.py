@@ -10,12 +10,12 @@ from typing import Any
 import tomlkit
 
 from ..scoring.cards import CARDS
-from ..scoring.setup import GameError
+from ..scoring.setup import MAX_PLAYERS, GameError
 from ..system.files import checksum_file, is_edited, write_together
 from ..vision.inputs.paths import InputError
 from .game import PlayedGame
 from .game_file import load_toml, parse_settings, setting_named
-from .setup import Setup
+from .setup import MAX_NAME_LENGTH, Setup
 from .store import Store
 
 SETTINGS_FILE = "games.toml"
@@ -110,6 +110,10 @@ def _show(setup: Setup, table: Any) -> None:
         ):
             if key == "date":
                 value = f"{value:%Y-%m-%d %H:%M:%S}" if value else ""
+            elif key == "name":
+                value = value[:MAX_NAME_LENGTH]
+            elif key == "players":
+                value = [name[:MAX_NAME_LENGTH] for name in value[:MAX_PLAYERS]]
             elif key == "acorns":
                 value = takewhile(lambda count: count is not None, value)
             elif key == "left":

@@ -71,6 +71,15 @@ def test_a_mistake_is_named_and_the_file_is_kept(tmp_path, file, old, new, cause
     assert file.read_bytes() == typed
 
 
+def test_a_name_longer_than_the_file_takes_is_kept(tmp_path, file):
+    results = open_results(tmp_path / "out")
+    with results.store.changing(results.store.ids()[0]) as [game]:
+        game.set_up(game.setup.updated({"name": "oak " * 30}))
+    batch(tmp_path)
+    retype(file, "players = []", 'players = "Bo"')
+    assert "oak " * 30 in [row["name"] for row in batch(tmp_path)[0].values()]
+
+
 def test_options_and_files_without_effect_are_named(tmp_path):
     photograph_games(tmp_path, a=[1])
     for name in ("game.toml", "cards.toml"):

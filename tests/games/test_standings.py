@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 from datetime import datetime
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -123,3 +124,12 @@ def test_standings_over_evenings_count_each_game_once_and_name_the_rest(tmp_path
 def test_standings_of_nothing_say_why(tmp_path, name, cause):
     done = standings(tmp_path / name)
     assert (done.exit_code, cause in done.stderr) == (1, True)
+
+
+def test_earlier_releases_evenings_count_whole_though_their_games_share_a_name(tmp_path):
+    for number in (1, 2):
+        shutil.copytree(
+            Path(__file__).parents[1] / f"files/batch-format-{number}/out", tmp_path / str(number)
+        )
+    league = json.loads(standings(tmp_path, "--json").stdout)
+    assert (league["games"], league["not_counted"]) == (5, [])
