@@ -40,6 +40,12 @@ def advise(
         list[str] | None,
         typer.Option("--confirm", metavar="CARD.N=yes|no", help="The players' verdict on a condition."),
     ] = None,
+    players: Annotated[
+        list[str] | None, typer.Option("--players", metavar="NAMES", help="The players, for --out.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="TEXT", help="The game's name, for --out.")
+    ] = None,
     ask: Annotated[bool, typer.Option("--ask/--no-ask", help="First ask what there is to check.")] = False,
     model: Model = None,
     out: Out = None,
@@ -60,7 +66,10 @@ def advise(
     from ..vision import Reader
     from .asking import ask_players
 
-    stated = stated_by(cards=cards, acorns=acorns, house_rules=house_rules, left=left)
+    named = ",".join(players) if players else None
+    stated = stated_by(
+        cards=cards, acorns=acorns, house_rules=house_rules, left=left, name=name, players=named
+    )
     with reporting_wrong_usage():
         check_spend(spend)
         verdicts = parse_confirmed(confirm or ())

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from trees import grow, many
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from kunugi.cli import app
@@ -27,6 +28,15 @@ def test_the_advised_pieces_make_a_tree_file_that_gains_as_much(advise):
     after["pieces"] += advice["add"]
     assert score(Tree.from_json(after), HAND).total - score(TREE, HAND).total == advice["gain"] == 4
     assert sum(step["gain"] for step in advice["steps"]) == 4 and advice["cost"] <= 10
+
+
+def test_it_takes_every_option_of_score(advise, tmp_path):
+    ours, theirs = (
+        {one.name for one in get_command(app).commands[name].params} for name in ("advise", "score")
+    )
+    assert ours == theirs | {"spend"}
+    assert advise("--spend", "2", "--players", "Red,Blue", "--out", str(tmp_path / "out")).exit_code == 0
+    assert "Red, Blue" in (tmp_path / "out/sheet.html").read_text(encoding="utf-8")
 
 
 def test_the_text_names_each_piece_and_warns_of_balance(advise):
