@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from .pieces import TreeError
@@ -13,6 +14,8 @@ MAX_FILE_BYTES = 1_000_000  # a full box takes about 5 kB
 
 def load_tree(path: str | PathLike[str]) -> Tree:
     """Read a tree file. Raises `TreeError` with all of its problems, or `OSError`."""
+    if Path(path).suffix.lower() == ".kunugi":
+        raise TreeError(["That is a saved game, not a tree file. Open it with kunugi.games.Game.open."])
     with open(path, "rb") as file:
         return loads_tree(file.read(MAX_FILE_BYTES + 1))
 

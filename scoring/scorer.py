@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from .answers import counted
@@ -88,9 +89,8 @@ def score(
     answered = {doubt.id for doubt in doubts}
     remaining = tuple(doubt for doubt in now.doubts if doubt.topic != "count" or doubt.id in answered)
     warnings = tuple(_warnings(now.tree, game, contradicted))
-    return Result(
-        scores, now.tree, game.acorns, game.house_rules, asked, warnings, remaining, dict(game.left)
-    )
+    placed = replace(now.tree, centres=tree.centres) if tree else now.tree
+    return Result(scores, placed, game.acorns, game.house_rules, asked, warnings, remaining, dict(game.left))
 
 
 class _Estimate(NamedTuple):

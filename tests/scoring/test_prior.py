@@ -1,6 +1,7 @@
 """What the cards, the leftovers and pieces that no photo shows do to a score."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -151,3 +152,9 @@ def test_a_piece_that_one_verdict_needs_comes_with_what_another_needs():
     faint = Doubt("present", (Option(0.3, False), Option(0.7, True, ("t4",))), "t5", "twig")
     result = score(tree, "colossus,museum", doubts=[faint, maybe_on("l1", "t4", "t5", 0.99)])
     assert [card.conditions[2].met for card in result.cards] == [True, True]
+
+
+def test_a_tree_that_the_leftovers_changed_keeps_its_places():
+    tree = replace(lanterns(7), centres={"l1": (0, 1, 2)})
+    result = score(tree, "lighting", doubts=[maybe_absent("l2", 0.4)], left={"lantern": 6})
+    assert (len(result.tree.pieces), result.tree.to_networkx().nodes["l1"]["z"]) == (8, 2)

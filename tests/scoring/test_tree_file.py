@@ -146,3 +146,9 @@ def test_any_value_beside_the_pieces_is_taken_or_named(fields):
 def test_a_support_is_the_piece_whose_id_looks_the_same(name, support):
     pieces = [{"id": name, "kind": "twig", "on": "trunk"}, {"id": "l", "kind": "leaf", "on": support}]
     assert Tree.from_json({"pieces": pieces}).pieces[1].on == (name,)
+
+
+def test_a_saved_game_is_named_as_what_it_is(tmp_path):
+    (path := tmp_path / "Sunday.KUNUGI").write_bytes(b" " * 2_000_000)
+    with pytest.raises(TreeError, match="saved game"):
+        load_tree(path)

@@ -52,7 +52,9 @@ def test_a_game_keeps_its_steps_photos_and_doubts_once_it_is_stored_anew(client,
 
     position = len(old["steps"]) - 1 - old["undone"]
     for step in reversed(old["steps"][:position]):
-        assert travel("undo")["result"]["tree"] == (step["tree"] or {"format": 1, "pieces": []})
+        travel("undo")
+        tree = parse_saved_game(client.get(f"{path}/file").content)[0].step.tree
+        assert (tree and tree.to_json()) == step["tree"]
     for _ in range(position):
         game = travel("redo")
     assert shown(game) == SHOWN[game_id]

@@ -133,8 +133,8 @@ def saved_game(page):
     return parse_saved_game(saved(page, "Save the whole game"))[0]
 
 
-def verdicts(tree):
-    return np.array([one.met for card in score(tree).cards for one in card.conditions], object)
+def verdicts(tree, doubts):
+    return [one for card in score(tree, doubts=doubts).cards for one in card.conditions]
 
 
 @contextmanager
@@ -202,7 +202,12 @@ def test_a_game_from_files_outlasts_a_dead_worker_and_moves_to_the_laptop_and_ba
         upright.pixels.shape[1],
         pytest.approx(upright.focal),
     )
-    assert (verdicts(game.step.tree) != verdicts(read(DEMO).tree)).sum() <= 1
+    laptops = read(DEMO)
+    pairs = zip(
+        verdicts(game.step.tree, game.step.doubts), verdicts(laptops.tree, laptops.doubts), strict=True
+    )
+    differing = [one.sure and other.sure for one, other in pairs if one.met != other.met]
+    assert len(differing) <= 2 and not any(differing)
     assert json.loads(saved(page, "Save the tree file"))["pieces"] == game.result()["tree"]["pieces"]
     assert saved(page, "Save the score sheet").count(b"data:image/jpeg") >= 6
     assert shared(page, "Share").size == (1080, 1350)
