@@ -9,8 +9,8 @@ from ..system.progress import watched
 from .common import printable
 from .learning import Artwork, Backgrounds, pictures_in, reporting_training_faults, training_report
 
-# For each minute of the budget and each core. A tree takes about 3 seconds to render, and 4 more to read.
-DETECTOR_TREES, GRAPH_TREES, VALIDATION_TREES = 3, 2, 0.25
+# For each minute of the budget and each core. A tree takes about 3 seconds to render, and 3 for each reading.
+DETECTOR_TREES, GRAPH_TREES, VALIDATION_TREES = 2, 1.8, 0.2
 DETECTOR_SHARE, GRAPH_STEPS = 0.35, 30  # of the budget; and for each minute of it
 RANDOM_SHARE = 0.1  # of the trees are grown at random, for the teams that ignore their cards
 DETECTOR_RATE = 0.7
@@ -73,7 +73,7 @@ def retrain(
         export(load_checkpoint(saved), weights / ONNX.name, examples)
         network, prior = refit(unseen, max(1, round(minutes * GRAPH_STEPS)), new.detector)
         save_network(network, new.graph)
-        write_whole(weights / PRIOR.name, prior or PRIOR.read_bytes())
+        write_whole(weights / PRIOR.name, prior)
         before, after = (figures(one)["score"] for one in compare([Weights(ONNX, GRAPH_WEIGHTS), new], held))
     typer.echo(f"Rendered validation trees ({len(held)}), each scored for its own cards, with the old prior:")
     for name in ("conditions_right", "games_wholly_right"):

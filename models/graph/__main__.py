@@ -22,7 +22,7 @@ def main(
     out: Annotated[Path, typer.Option(help="The .npz file to write.")],
     steps: int = 600,
     afresh: Annotated[bool, typer.Option(help="Start anew, as after a change of features.")] = False,
-    prior: Annotated[Path | None, typer.Option(help="The .json file for the prior, unless --afresh.")] = None,
+    prior: Annotated[Path | None, typer.Option(help="The .json file for its prior.")] = None,
 ) -> None:
     """Train, compare, and write the new weights. Installing them is left to you."""
     sets, held = [one for folder in folders for one in find_sets(folder)], find_sets(validation)
@@ -32,7 +32,7 @@ def main(
         raise typer.BadParameter("--out must not be the installed file, nor --validation among the folders.")
     network, table = refit(sets, steps, afresh=afresh)
     save_network(network, out)
-    if prior and table:
+    if prior:
         prior.write_text(table)
     files = (out,) if afresh else (GRAPH_WEIGHTS, out)
     for file, tallies in zip(files, compare([Weights(None, file) for file in files], held), strict=True):

@@ -87,9 +87,9 @@ def reconstructions_of(
         yield _guided(list(filter(shows_a_tree, true)), ground_truth)
 
 
-def scenes_in(detector: Path | None, folder: Path, ground_truth: GroundTruth) -> list[Reconstruction]:
+def scenes_in(detector: Path | None, folder: Path, ground_truth: GroundTruth) -> Iterator[Reconstruction]:
     scenes = reconstructions_of(Trial(folder, detector).predictions(), ground_truth)
-    return [scene for scene in scenes if scene.tracks]
+    return (scene for scene in scenes if scene.tracks)
 
 
 def prefilter_rows(evidence: TrackFeatures, ground_truth: GroundTruth) -> tuple[Array, Array]:

@@ -21,7 +21,8 @@ from ...scoring.setup import Game
 from ...vision.detection.prediction import Array
 
 # By level: how far it shares each condition's own pattern of margins, and how much one of its games counts.
-LEVELS = {"random": (0, 3), "beginner": (0.6, 1), "regular": (1, 1), "expert": (1.2, 1)}
+# Weak teams count for more, so that they are not flattered.
+LEVELS = {"random": (0, 3), "beginner": (0.6, 2), "regular": (1, 1), "expert": (1.2, 1)}
 # The table's logarithms are sums of these terms. Each has its shape, and a ridge penalty that is stronger
 # for what is particular to one condition.
 TERMS = {

@@ -31,10 +31,10 @@ class Weights(NamedTuple):
 
 def refit(
     sets: Sequence[Path], steps: int, detector: Path | None = None, afresh: bool = False
-) -> tuple[GraphNetwork, str | None]:
+) -> tuple[GraphNetwork, str]:
     """The network, and the content of `prior.json`. `sets` are simulated trees, new to the detector.
 
-    The prior needs readings by a network that has not learnt those trees, so a fresh start gives none.
+    The prior makes up for the network's bias, so it is fitted last, on the new network's readings.
     """
     from .trainer import Trainer, fit, fit_prefilter
 
@@ -46,27 +46,27 @@ def refit(
         start = fit_prefilter([rows for one in some for rows in done[one] or ()])
     else:
         start = load_network()
-    reading = run_all(partial(_read, dict(start.weights), detector, not afresh), sets, cores())
+    reading = run_all(partial(_cases, dict(start.weights), detector), sets, cores())
     read = dict(watched(reading, len(sets), "Reading"))
-    lessons = [lesson for one in sets if (lesson := read[one])]
-    cases, games = (
-        [case for some, _ in lessons for case in some],
-        [game for _, some in lessons for game in some],
-    )
+    cases = [case for one in sets for case in read[one] or ()]
     trainer = Trainer.after(start, cases)
     list(watched(fit(trainer, cases, steps, 1 if afresh else REFITTING_RATE), steps, "Fitting"))
-    return GraphNetwork({**start.weights, **trainer.finished().weights}), fit_prior(games) if games else None
+    weights = {**start.weights, **trainer.finished().weights}
+    scored = dict(watched(run_all(partial(_games, weights, detector), sets, cores()), len(sets), "Scoring"))
+    return GraphNetwork(weights), fit_prior([game for one in sets for game in scored[one] or ()])
 
 
-def _read(
-    weights: Mapping[str, Array], detector: Path | None, scored: bool, folder: Path
-) -> tuple[list[Case], list[ReadGame]]:
-    truth, network, games = GroundTruth(folder), GraphNetwork(weights), list[ReadGame]()
-    scenes = scenes_in(detector, folder, truth)
-    if scored and scenes:
-        tree, doubts, _ = build_tree(predict_graph(scenes[0], network))
-        games += read_games(truth.team, truth.tree, truth.game, tree, doubts)
-    return [Case.of(TrackFeatures(scene), truth, network) for scene in scenes], games
+def _cases(weights: Mapping[str, Array], detector: Path | None, folder: Path) -> list[Case]:
+    truth, network = GroundTruth(folder), GraphNetwork(weights)
+    return [Case.of(TrackFeatures(scene), truth, network) for scene in scenes_in(detector, folder, truth)]
+
+
+def _games(weights: Mapping[str, Array], detector: Path | None, folder: Path) -> list[ReadGame]:
+    truth = GroundTruth(folder)
+    if (scene := next(scenes_in(detector, folder, truth), None)) is None:
+        return []
+    tree, doubts, _ = build_tree(predict_graph(scene, GraphNetwork(weights)))
+    return list(read_games(truth.team, truth.tree, truth.game, tree, doubts))
 
 
 def compare(candidates: Sequence[Weights], sets: Sequence[Path]) -> list[Tallies]:

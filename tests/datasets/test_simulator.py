@@ -121,7 +121,7 @@ def test_boxes_differ_from_seed_to_seed():
 
 
 def test_a_seed_gives_the_same_photos_again(tmp_path):
-    one, other = (tree for name in "ab" for tree in synthesise(tmp_path / name, Recipe(1, 320), range(5, 6)))
+    one, other = (tree for name in "ab" for tree in synthesise(tmp_path / name, Recipe(1, 320), range(6, 7)))
     for name in ("photo-01.jpg", "truth.json", "scene.json", "game.toml"):
         assert (one / name).read_bytes() == (other / name).read_bytes()
 

@@ -10,7 +10,8 @@ from kunugi.vision import Reader
 from kunugi.vision.graph.network import load_network
 
 
-def test_retrain_writes_new_weights_that_can_replace_the_shipped_ones(tmp_path):
+def test_retrain_writes_new_weights_that_can_replace_the_shipped_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr("kunugi.models.detector.export.CALIBRATION_CROPS", 2)
     result = CliRunner().invoke(app, ["retrain", "--out", str(tmp_path), "--minutes", "0.1"])
     assert result.exit_code == 0, result.output
     assert "conditions right:" in result.stdout

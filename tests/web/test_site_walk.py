@@ -26,13 +26,13 @@ def frames(rendered):
 
 @pytest.fixture(scope="module")
 def all_round(rendered):
-    """True labels stand in for the detector."""
-    return [true_prediction(example) for example in GroundTruth(rendered[0]).examples.values()]
+    """True labels stand in for the detector, on a tree whose trunk shows in all twelve photos."""
+    return [true_prediction(example) for example in GroundTruth(rendered[1]).examples.values()]
 
 
 @pytest.mark.parametrize("way", [1, -1])
 def test_a_round_either_way_is_taken_evenly_and_then_complete(rendered, all_round, way):
-    photos = json.loads((rendered[0] / "scene.json").read_text())["photos"].values()
+    photos = json.loads((rendered[1] / "scene.json").read_text())["photos"].values()
     truth = [np.degrees(np.arctan2(*photo["camera"]["eye"][1::-1])) for photo in photos]
     walk, taken = Walk(), []
     for bearing, frame in list(zip(truth, all_round, strict=True))[::way] * 2:

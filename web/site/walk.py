@@ -26,7 +26,7 @@ SAME_LAYOUT = 0.3  # the usual similarity of views 35 degrees apart; from 60 deg
 LENIENCE, MOST_ALIKE = 0.015, 0.45
 LEAST_FIT, LEAST_EXPLAINED = 0.4, 0.15  # for a reconstruction to be trusted, and a camera found by it
 SMALLEST_TREE = 0.2  # photo units
-EDGE = 0.005  # photo units; a box that comes nearer the frame's edge is cut by it
+EDGE = 0.008  # photo units; a box that comes nearer the frame's edge is cut by it
 # A sharp frame has about 0.87. Each blurred one lowers what is asked, since dim light allows no better,
 # and no more is asked than the photos so far have had.
 SHARP, PATIENCE = 0.78, 0.04
