@@ -95,8 +95,8 @@ def test_the_prior_learns_that_teams_reach_what_the_photos_leave_open(monkeypatc
         for level, count in (("expert", 7), ("beginner", 6))
     )
     for games, least, most in (
-        (expert * 90 + beginner * 10, 0.85, 0.95),
-        (expert * 30 + beginner * 70, 0.25, 0.35),
+        (expert * 90 + beginner * 5, 0.85, 0.95),  # a beginner's game counts twice
+        (expert * 30 + beginner * 35, 0.25, 0.35),
     ):
         levels = list(json.loads(fit_prior(games))["levels"].values())
         monkeypatch.setattr(prior, "load_levels", levels.copy)
