@@ -39,7 +39,7 @@ TREE = Tree(
     free_trunk_notches=0,
 )
 DOUBTS = (
-    Doubt("present", (Option(0.6, present=True), Option(0.4, present=False)), "leaf7", "leaf"),
+    Doubt("present", (Option(0.8, present=True), Option(0.2, present=False)), "leaf7", "leaf"),
     Doubt("support", (Option(0.7, on=("shimenawa1",)), Option(0.3, on=("twig3",))), "lantern1", "lantern"),
 )
 PLACES = places_for(TREE, {})
