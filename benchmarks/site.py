@@ -1,6 +1,6 @@
 """The static site in Chromium, beside `kunugi score` on the same photos.
 
-    python benchmarks/site.py [download] [start] [wait] [memory] [agreement] [--photos DIR] [--sets DIR]
+    python benchmarks/site.py [download] [start] [wait] [agreement] [--photos DIR] [--sets DIR]
 
 Needs Linux, Chromium, the `dev` extra, and a machine that is doing nothing else. The site is served on
 loopback for the first visit, and is offline from then on.
@@ -20,14 +20,12 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import psutil
-from PIL import Image, ImageChops, ImageOps
 from playwright.sync_api import Page, sync_playwright
 
 from kunugi.evaluation.metrics import score_tallies
@@ -150,37 +148,6 @@ def wait(bench: Bench) -> Iterator[str]:
     return beside_the_command(bench, timed)
 
 
-def browser_megabytes() -> float:
-    """Of all of Chromium's processes, with each shared page counted once."""
-    total = 0
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            total += process.memory_full_info().pss if "chrom" in process.name() else 0
-    return total / 1e6
-
-
-def memory(bench: Bench) -> Iterator[str]:
-    large = [bench.scratch / photo.name for photo in bench.photos]
-    for photo, path in zip(bench.photos, large, strict=True):
-        image = ImageOps.contain(Image.open(photo), (4032, 4032))
-        grain = Image.effect_noise(image.size, 3).convert("RGB")
-        ImageChops.add(image, grain, offset=-128).save(path, quality=92)
-    done = threading.Event()
-    with bench.phone() as page:
-        samples = [browser_megabytes()]
-
-        def watch() -> None:
-            while not done.wait(0.25):
-                samples.append(browser_megabytes())
-
-        threading.Thread(target=watch, daemon=True).start()
-        bench.new_game(page)
-        read_photos(page, large)
-        done.set()
-    work = f"The browser's peak memory, with {len(large)} photos of 12 megapixels"
-    yield f"| {work} | {max(samples):.0f} MB, of which {samples[0]:.0f} MB with an empty tab | | |"
-
-
 def agreement(bench: Bench) -> Iterator[str]:
     if not bench.sets:
         sys.exit("`agreement` needs --sets, a folder of photo sets that each have a truth.json.")
@@ -200,7 +167,7 @@ def agreement(bench: Bench) -> Iterator[str]:
     yield f"| Conditions right, on {ours['sets']} sets | {site:.1%} | {command:.1%} | {site / command:.3f} |"
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (download, start, wait, memory, agreement)}
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (download, start, wait, agreement)}
 
 
 def main() -> None:

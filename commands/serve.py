@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .common import Model, fail, reporting_bad_input
+from .common import Model, fail, printable, reporting_bad_input
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
 
+    from ..games.game import PlayedGame
     from ..vision import Reader
     from ..web.server.listener import Server
 
@@ -29,7 +30,7 @@ def serve(
     results: Annotated[
         Path | None,
         typer.Argument(
-            help="What to open: the results of 'kunugi batch', or a game that was saved.", show_default=False
+            help="What to open: the results of 'kunugi batch', or games that were saved.", show_default=False
         ),
     ] = None,
     port: Port = 8765,
@@ -55,7 +56,7 @@ def serve(
     games = batch.store.root if batch else folder / "games"
     with _alone_in(batch.path if batch else folder):
         with reporting_bad_input():
-            place = f"#{_store_once(games, saved)}/score" if saved else ""
+            place = _store_saved(games, saved) if saved else ""
         server = open_server(
             lambda reader: table_app(games, folder / "photos", reader, batch), model, host, port
         )
@@ -67,15 +68,30 @@ def serve(
         run(server)
 
 
-def _store_once(games: Path, path: Path) -> str:
-    """Store the game in a file, unless the very same was stored before. Returns its id."""
+def _store_saved(games: Path, path: Path) -> str:
+    """Store the game in a file, or those in a zip. Returns the part of the page to open."""
+    from ..games.opening import open_game
+    from ..games.saved_zip import games_in_zip
+    from ..vision.inputs.archives import is_zip
+
+    if not is_zip(path):
+        return f"#{_store_once(games, open_game(path))}/score"
+    left_out: list[str] = []
+    stored = [_store_once(games, game) for game in games_in_zip(path, left_out)]
+    for sentence in left_out:
+        typer.echo(printable(f"Not opened: {sentence}"), err=True)
+    if not stored:
+        fail(f"{path} holds no saved game that opens. For photos, use 'kunugi batch'.")
+    return ""
+
+
+def _store_once(games: Path, game: "PlayedGame") -> str:
+    """Store a game, unless the very same was stored before. Returns its id."""
     import hashlib
 
-    from ..games.opening import open_game
     from ..games.saved_game import dump_game
     from ..games.store import Store
 
-    game = open_game(path)
     game.id = hashlib.sha256(dump_game(game)).hexdigest()[:12]
     game.setup = game.setup.updated({"date": game.setup.date or datetime.now()})
     Store(games).add(game)

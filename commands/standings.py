@@ -15,7 +15,9 @@ def register(app: typer.Typer) -> None:
 def standings(
     results: Annotated[
         list[Path],
-        typer.Argument(metavar="RESULTS...", help="Batches' results, saved games, or folders of them."),
+        typer.Argument(
+            metavar="RESULTS...", help="Batches' results, saved games, or folders or zips of them."
+        ),
     ],
     out: Annotated[
         Path | None, typer.Option("--out", metavar="DIR", help="Write standings.csv and standings.html.")

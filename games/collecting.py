@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..system.files import is_edited
+from ..vision.inputs.archives import is_zip
 from ..vision.inputs.paths import InputError, readable
 from .game import PlayedGame
 from .migration import holds_results, open_results
 from .opening import TREE_FILE, open_game
 from .results import CSV_FILE, GAMES, INDEX_FILE, is_emptied
 from .saved_game import SAVED_SUFFIX
+from .saved_zip import games_in_zip
 from .settings_file import SETTINGS_FILE
 from .store import GAME_FILE, Store
 
@@ -46,6 +48,8 @@ def _games_in(path: Path, depth: int, left_out: list[str]) -> Iterator[PlayedGam
     if path.is_file():
         if path.suffix.lower() == SAVED_SUFFIX:
             yield open_game(path)
+        elif depth == DEEPEST and is_zip(path):  # one in a folder is more likely a camera roll
+            yield from games_in_zip(path, left_out)
     elif holds_results(path) and any(path.glob(f"{GAMES}/*/.*.json")):
         results = open_results(path)
         if any(map(is_edited, (path / SETTINGS_FILE, *path.glob(f"{GAMES}/*/{TREE_FILE}")))):

@@ -155,6 +155,12 @@ class PlayedGame(BaseModel):
         return f"Tree of {date.day} {date:%b}, {date:%H:%M}" if date else "New game"
 
     @property
+    def is_empty(self) -> bool:
+        """Whether it was started, and no more."""
+        stated = self.setup.stated().keys() - {"date"}
+        return not (self.photos or self.aside or self.steps or self.play or self.origin or stated)
+
+    @property
     def history(self) -> list[Step]:
         """The steps that are in force."""
         return self.steps[: len(self.steps) - self.undone]

@@ -26,9 +26,9 @@ def entry_of(game: PlayedGame, tally: Tally | None) -> Entry:
 def entries_of(
     games: Iterable[PlayedGame], tally: Callable[[PlayedGame], Tally | None] = _tally
 ) -> tuple[list[Entry], list[str]]:
-    """The games that have a total, and a sentence on each of the others."""
+    """The games that have a total, and a sentence on each other that is not empty."""
     entries, others = [], []
-    for game in games:
+    for game in (one for one in games if not one.is_empty):
         try:
             entries.append(entry_of(game, tally(game)))
         except Refused as refusal:

@@ -4,6 +4,7 @@
 """
 
 import hashlib
+import io
 import json
 import math
 from datetime import datetime
@@ -64,7 +65,7 @@ class _File(_Part):
     warnings: tuple[str, ...] = ()
     views: tuple[View, ...] = ()
     places: dict[str, Place] = {}
-    pictures: tuple[_Picture, ...] = ()
+    pictures: tuple[_Picture, ...] = ()  # last, for `dump_game`
 
 
 _OF_THE_STEP = ("tree", "doubts", "confirmed", "assumed", "vouched_pieces", "vouched_tree")
@@ -76,17 +77,6 @@ def dump_game(game: PlayedGame, beside: TreeFile | None = None) -> bytes:
         used = {view.photo for view in reading.views} if (reading := game.reading()) else set()
         game = game.model_copy(update={"photos": [game.photos[photo] for photo in sorted(used)]})
     setup, reading = game.setup, game.reading() or Reading(Tree())
-    pictures = tuple(
-        _Picture(
-            name=photo.name,
-            jpeg=photo.jpeg(),
-            size=(photo.width, photo.height),
-            focal=photo.focal,
-            digest=photo.digest,
-            prediction=None if beside else bytes_of(photo.files.get("prediction")),
-        )
-        for photo in game.photos
-    )
     file = _File(
         format=1,
         name=game.title,
@@ -103,9 +93,22 @@ def dump_game(game: PlayedGame, beside: TreeFile | None = None) -> bytes:
         warnings=(*game.notes, *reading.warnings),
         views=reading.views,
         places=reading.places,
-        pictures=pictures,
     )
-    return file.model_dump_json().encode()
+    # One picture at a time: all at once would take four times the file's size, which a phone lacks.
+    content = io.BytesIO()
+    content.write(file.model_dump_json().encode().removesuffix(b"]}"))
+    for number, photo in enumerate(game.photos):
+        picture = _Picture(
+            name=photo.name,
+            jpeg=photo.jpeg(),
+            size=(photo.width, photo.height),
+            focal=photo.focal,
+            digest=photo.digest,
+            prediction=None if beside else bytes_of(photo.files.get("prediction")),
+        )
+        content.write(b"," * bool(number) + picture.model_dump_json().encode())
+    content.write(b"]}")
+    return content.getvalue()
 
 
 def parse_saved_game(content: bytes) -> tuple[PlayedGame, TreeFile | None]:

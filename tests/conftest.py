@@ -21,6 +21,7 @@ MARKED_FILES = {
     "tests/evaluation/test_accuracy.py": "opengl",
     "tests/vision/test_detector.py": "slow",
     "tests/web/test_site.py": "browser",
+    "tests/web/test_site_engines.py": "browser",
     "tests/web/test_site_pages.py": "browser",
 }
 MARKED_CALLS = {"chromium": "browser", "sync_playwright": "browser", "synthesise": "opengl"}

@@ -194,7 +194,7 @@ def test_a_photo_that_the_browser_could_not_keep_is_reported_as_lost(browser, se
         page.evaluate("IDBObjectStore.prototype.put = () => { throw new Error('full') }; 0")
         page.route("**/files?*", lambda route: route.abort())
         page.set_input_files("#camera", file_of("image.jpg", photo(0)))
-        expect(page.locator(".tile.pending")).to_be_visible()
+        expect(page.locator("#notice")).to_contain_text("could not keep a copy of image.jpg")
         page.reload()
         expect(page.get_by_role("alert")).to_contain_text("image.jpg was lost before it could be sent")
 

@@ -1,24 +1,24 @@
-"""The static site in Chromium, under a sub-path of a plain host. After its first visit it is offline."""
+"""The static site in Chromium, under a sub-path of a plain host. After its first visit it is offline.
+
+These are its mishaps and its rarer uses. `test_site_engines.py` has the main flows.
+"""
 
 import io
 import json
 import shutil
-import threading
+import struct
 from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import av
-import numpy as np
+import pillow_heif
 import pytest
+from hosting import hosted
 from PIL import ExifTags, Image
 from playwright.sync_api import sync_playwright
 from serving import PHONE, client_of, download, press, shared, step, table_server
 
 import kunugi
-from kunugi.datasets.simulator.synth import Recipe, synthesise
-from kunugi.evaluation.ground_truth import GroundTruth
 from kunugi.games.saved_game import parse_saved_game
 from kunugi.models import ONNX
 from kunugi.scoring import score
@@ -32,30 +32,11 @@ HAND = ["Lighting Tree", "Green Tree", "Singing Tree", "Hallowed Tree", "Colossu
 PATIENCE = 240_000  # ms; a busy machine is many times slower
 
 
-class Host(SimpleHTTPRequestHandler):
-    """Sends no special header. `server.cut` names the files of which it sends only the start."""
-
-    def copyfile(self, source, output):
-        output.write(source.read(1000 if self.server.cut in self.path else -1))
-
-    def do_GET(self):
-        if not self.server.is_down:
-            super().do_GET()
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture(scope="module")
 def host(tmp_path_factory):
-    root = tmp_path_factory.mktemp("host")
-    build.build_site(root / "kunugi", ONNX)
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Host, directory=root)) as server:
-        server.site, server.address = root / "kunugi", f"http://127.0.0.1:{server.server_port}/kunugi/"
-        server.cut, server.is_down = "nothing", False
-        threading.Thread(target=server.serve_forever).start()
+    build.build_site(site := tmp_path_factory.mktemp("host") / "kunugi", ONNX)
+    with hosted(site) as server:
         yield server
-        server.shutdown()
 
 
 def film(path, pictures, codec, rate=1):
@@ -69,25 +50,16 @@ def film(path, pictures, codec, rate=1):
 
 
 @pytest.fixture(scope="module")
-def filmed(tmp_path_factory):
-    """A tree from so many sides that, as on a real walk, no stretch of the round lacks a frame."""
-    (folder,) = synthesise(tmp_path_factory.mktemp("filmed"), Recipe(30, 640), range(700_000, 700_001))
-    return folder
-
-
-@pytest.fixture(scope="module")
-def phone(host, filmed, tmp_path_factory):
-    """A browser whose camera shows a walk round a rendered tree. No page may fail, or ask another host."""
+def phone(host, tmp_path_factory):
+    """No page may fail, or ask another host."""
     folder = tmp_path_factory.mktemp("phone")
-    walk = film(folder / "walk.y4m", list(map(Image.open, sorted(filmed.glob("*.jpg")))), "rawvideo", 2)
-    flags = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={walk}"]
     faults = []
     with (
         sync_playwright() as playwright,
         playwright.chromium.launch_persistent_context(
             folder / "profile",
             executable_path=shutil.which("chromium"),
-            args=[*flags, "--no-proxy-server"],
+            args=["--no-proxy-server"],
             reduced_motion="reduce",
             **PHONE,
         ) as context,
@@ -246,68 +218,33 @@ def test_a_played_game_outlasts_a_reload_and_a_tree_gets_advice(page):
     see(page, "A leaf on the trunk")
 
 
-def frame_of(jpeg, filmed):
-    """The file of the film's frame that a photo shows."""
-
-    def thumbnail(source):
-        return np.asarray(Image.open(source).resize((32, 24)), float)
-
-    photo = thumbnail(io.BytesIO(jpeg))
-    return min(filmed.glob("*.jpg"), key=lambda frame: np.abs(thumbnail(frame) - photo).sum())
-
-
-def test_the_guided_walk_takes_a_round_by_itself(page, phone, filmed):
-    new_game(page)
-    press(page, "Start the walk")
-    see(page, "The camera was refused")
-    phone.grant_permissions(["camera"])
-    press(page, "Start the walk")
-    page.locator(".walk.framed").wait_for()
-    see(page, "The round is complete")
-    page.locator("main.leftovers").wait_for()
-    step(page, "Photos")
-    settle(page, 6)
-    game = saved_game(page)
-    taken = [frame_of(photo.jpeg(), filmed) for photo in game.photos]
-    bearings = np.sort(GroundTruth(filmed).cameras(taken).bearings)
-    assert len(bearings) >= 6
-    assert np.diff([*bearings, bearings[0] + 360]).max() < 100
-    # Timing decides which frames are taken, and the reading cannot place every frame among any others.
-    assert len(game.reading().views) >= len(taken) - 1
-    true_pieces = len(json.loads((filmed / "truth.json").read_text())["pieces"])
-    assert len(game.step.tree.pieces) == pytest.approx(true_pieces, rel=0.25)
+def as_an_iphones(heic, ftyp_bytes):
+    """With more brands in its `ftyp` box, and with offsets in `iloc` that count from the file's start."""
+    length = int.from_bytes(heic[:4])
+    more = b"MiHB" * ((ftyp_bytes - length) // 4)
+    moved = bytearray(ftyp_bytes.to_bytes(4) + heic[4:length] + more + heic[length:])
+    box = moved.index(b"iloc")
+    assert moved[box + 4] == 0 and moved[box + 8 : box + 10] == b"\x44\x40"  # so each item takes 18 bytes
+    for item in range(int.from_bytes(moved[box + 10 : box + 12])):
+        base, _, offset = struct.unpack_from(">IHI", moved, at := box + 16 + 18 * item)
+        struct.pack_into(">IHI", moved, at, 0, 1, base + offset + len(more))
+    return bytes(moved)
 
 
-SCRIPTED_WALK = """async (glances) => {
-  const { guidedWalk } = await import(new URL("walk.js", document.querySelector("script[type=module]").src));
-  const seen = { glances: 0, photos: 0, scored: false };
-  const table = {
-    game: { coverage: { sides: [] } },
-    upload: () => (seen.photos += 1),
-    link: () => ((seen.scored = true), location.hash),
-    readIfNeeded() {},
-  };
-  const walk = guidedWalk(table, () => {}, async () => {
-    if (seen.glances === glances.length) return walk.stop();
-    const [take, complete] = glances[seen.glances++];
-    return { advice: "Scripted", sides: [], take, complete };
-  });
-  await walk.start();
-  return seen;
+FILM_FOCAL = """async (bytes) => {
+  const { filmFocal } = await import(new URL("focal.js", document.querySelector("script[type=module]").src));
+  return filmFocal(new Blob([new Uint8Array(bytes)]));
 }"""
 
 
-@pytest.mark.parametrize(
-    ("glances", "seen"),
-    [
-        ([(True, False), (False, True), (True, True)], {"glances": 2, "photos": 1, "scored": True}),
-        ([(False, True), (False, True)], {"glances": 2, "photos": 0, "scored": False}),
-    ],
-    ids=["complete between photos", "complete from the start"],
-)
-def test_a_walk_ends_once_it_has_taken_a_photo_and_the_round_is_complete(page, phone, glances, seen):
-    phone.grant_permissions(["camera"])
-    assert page.evaluate(SCRIPTED_WALK, glances) == seen
+def test_the_focal_length_is_read_from_a_heic_however_long_its_list_of_brands(page):
+    """None of the engines here decodes HEIC, as Safari does, so only this part of the way is tried."""
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = 24
+    pillow_heif.from_pillow(Image.new("RGB", (64, 64))).save(file := io.BytesIO(), exif=exif.tobytes())
+    older, recent = (as_an_iphones(file.getvalue(), length) for length in (40, 52))
+    assert load_photo(recent).focal == load_photo(file.getvalue()).focal
+    assert [page.evaluate(FILM_FOCAL, list(one)) for one in (older, recent, b"")] == [24, 24, None]
 
 
 def test_a_video_gives_its_frames_and_bad_files_are_named(page, tmp_path):
@@ -327,6 +264,27 @@ def test_a_video_gives_its_frames_and_bad_files_are_named(page, tmp_path):
     assert [picture.name[:13] for picture in saved_game(page).photos] == ["walk.mp4 at 0", "walk.mp4 at 1"]
 
 
+def test_a_photo_moves_whole_to_another_game(page):
+    """Its files are not in Python's memory when the request starts."""
+    new_game(page)
+    step(page, "Keep")
+    page.get_by_label("Name of this game").fill("The target")
+    target = page.url
+    new_game(page)
+    Image.open(DEMO[0]).reduce(4).save(file := io.BytesIO(), "JPEG")
+    add(page, {"moving.jpg": file.getvalue()})
+    settle(page, 1)
+    (before,) = saved_game(page).photos
+    step(page, "Photos")
+    press(page, "Enlarge photo 1", "Move to another game")
+    page.get_by_role("button", name="The target").press("Enter")
+    see(page, "Moved to")
+    assert saved_game(page).photos == []
+    page.goto(target)
+    page.locator(".name", has_text="The target").wait_for()
+    assert [photo.files for photo in saved_game(page).photos] == [before.files]
+
+
 FILL_THE_STORAGE = """() => {
   const { put } = IDBObjectStore.prototype;
   self.makeRoom = () => void (IDBObjectStore.prototype.put = put);
@@ -344,6 +302,8 @@ def test_full_storage_loses_nothing(page):
     add(page, {"first.jpg": DEMO[0].read_bytes()})
     see(page, "storage is full")
     assert page.locator(".tile img").count() == 0
+    assert saved_game(page).setup.cards  # a file can still be saved
+    step(page, "Photos")
     python.evaluate("() => makeRoom()")
     press(page, "Retry")
     settle(page, 1)
@@ -384,7 +344,11 @@ def test_games_in_the_second_releases_browser_storage_open_whole(page):
     page.evaluate(
         STORE_FILES, [[one.parent.name, one.name, list(one.read_bytes())] for one in data.glob("games/*/*")]
     )
-    for game_id, shown in json.loads((data / "shown.json").read_bytes()).items():
+    games = json.loads((data / "shown.json").read_bytes())
+    page.evaluate("location.hash = ''")
+    for game_id, shown in games.items():
+        page.locator(f"[data-key='{game_id}']", has_text=shown["name"]).wait_for()
+    for game_id, shown in games.items():
         page.evaluate(f"location.hash = '{game_id}/score'")
         page.locator(".name", has_text=shown["name"]).wait_for()
         game = saved_game(page)

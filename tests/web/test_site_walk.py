@@ -75,3 +75,19 @@ def test_it_waits_for_a_sharp_frame_but_not_for_ever(look, frames, all_round):
     assert "Hold still" in walk.look(soft).advice
     assert any(walk.look(soft).take for _ in range(8))
     assert walk.look(replace(all_round[3], sharpness=0.6)).take  # the light is known by now
+
+
+def test_with_every_side_ticked_it_never_says_to_walk_on(all_round):
+    walk = Walk([all_round[side] for side in (2, 5, 7, 10, 0)])
+    said = [walk.look(all_round[side]) for side in (0, 2, 5, 7, 10)]
+    assert all(all(one.sides) and not one.complete for one in said)
+    assert all(one.advice.startswith("Every side is covered") for one in said)
+
+
+def test_a_photo_by_hand_counts_unless_it_shows_no_tree(look, all_round):
+    walk = Walk()
+    nothing = walk.add(look(Image.new("RGB", (640, 480), "grey")))
+    assert ("no Kunugi" in nothing.advice, any(nothing.sides)) == (True, False)
+    assert sum(walk.add(all_round[0]).sides) == 1
+    assert not walk.look(all_round[0]).take
+    assert [walk.add(photo).complete for photo in all_round[2::2]] == [False] * 4 + [True]

@@ -300,6 +300,13 @@ def test_coverage_is_told_from_where_the_player_stands(bearings, sides, words):
     assert words in found["advice"]
 
 
+def test_where_no_kunugi_was_found_the_advice_is_not_to_go_on(table):
+    table.upload("floor.jpg", photo_of_no_tree())
+    game = table.read()
+    assert game["problem"] and game["coverage"]["advice"].startswith("No side is covered")
+    assert table.photograph([0])["coverage"]["advice"].startswith("5 sides are still missing")
+
+
 @given(trees())
 def test_every_piece_gets_a_place_and_a_new_one_moves_no_other(tree):
     places = places_for(tree, {})

@@ -6,11 +6,12 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from ... import __version__
 from ...system.files import write_whole
 from ...vision.inputs.paths import InputError
 from ..table.view import setup
 from . import runtimes
-from .packs import Files, compressed, python_pack
+from .packs import Files, compressed, tar_pack, with_bytecode
 
 PACKAGE = Path(__file__).parents[2]
 STATIC = PACKAGE / "web/static"
@@ -107,7 +108,7 @@ def _site_files(model: Path) -> Files:
     own = {f"{runtimes.SITE_PACKAGES}/{path}": content for path, content in python_files().items()}
     packs = {
         **runtimes.packs(),
-        "kunugi": python_pack(own, runtimes.npm_files("pyodide"), keep_source=True),
+        "kunugi": tar_pack(with_bytecode(own, runtimes.npm_files("pyodide"), keep_source=True)),
         "model": compressed(model.read_bytes()),
     }
     # Not named .gz, which some hosts would have the browser unpack on its own.
@@ -118,7 +119,8 @@ def _site_files(model: Path) -> Files:
     facts = {
         "packs": {name: {"path": paths[name], "size": len(pack)} for name, pack in packs.items()},
         "lock": runtimes.pyodide_lock(),
-        "standardLibrary": f"/{runtimes.STANDARD_LIBRARY}",
+        "packages": runtimes.SITE_PACKAGES,
+        "release": __version__,
         "setup": setup(),
     }
     small = _read(STATIC, "static", "common/*", "table/*", "site/*")

@@ -1,18 +1,22 @@
 """Serve the table page's requests inside a browser, as `web/table/routes.py` does over HTTP."""
 
+import hashlib
 import json
 import traceback
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import parse_qsl
 
+from ... import __version__
 from ...games.refused import Refused
 from ...games.rereading import predictions_of
+from ...games.store import GAME_FILE
+from ...vision.detection.prediction import Prediction
 from ...vision.inputs.photo import PhotoError
-from ..table.messages import Reply
+from ..table.messages import Reply, json_reply
 from ..table.service import Service
 from ..table.uploads import PICTURES, kind_of_file
 from .pictures import Pictures
@@ -22,6 +26,9 @@ if TYPE_CHECKING:
 
 FULL = "This browser's storage is full, so that was not saved. Delete an old game or free some space."
 NO_STORAGE = "This browser cannot reach its storage ({}). Try again, or allow this site to store data."
+SUMMARY_FILE = "summary.json"  # beside each game, for `listing.js`
+
+Outcome = TypeVar("Outcome")
 
 
 class Engine:
@@ -40,19 +47,25 @@ class Engine:
             reply = Reply(json.dumps({"detail": str(refusal)}).encode(), status=refusal.status)
         return {"content": reply.content, "status": reply.status, "headers": reply.headers}
 
-    async def glance(self, game_id: str, frame: Any, is_first: bool) -> dict[str, Any]:
-        """The guided walk's answer to an ImageData from the live camera, or a `fault`."""
+    async def glance(self, game_id: str, frame: Any, is_first: bool, is_taken: bool) -> dict[str, Any]:
+        """The guided walk's answer to a frame from the live camera, or a `fault`."""
         from .walk import Walk
 
         try:
-            if is_first or not self._walk:
-                self._walk, store = Walk(), self._service.store
+            if is_first or not (walk := self._walk):
+                walk = Walk()
                 with suppress(Refused):  # the game is not stored yet, or came without predictions
-                    async with self._games(game_id):
-                        self._walk = Walk(predictions_of(store.load(game_id)))
-            return asdict(self._walk.look(await self._pictures.glance(frame)))
+                    walk = Walk(await self._with_games(game_id, lambda: self._of_a_tree(game_id)))
+            self._walk, look = walk, await self._pictures.glance(frame)
+            return asdict(walk.add(look) if is_taken else walk.look(look))
         except Exception as error:
             return {"fault": str(_explained(error))}
+
+    def _of_a_tree(self, game_id: str) -> list[Prediction]:
+        """The predictions on a game's photos, but for those in which the reading found no Kunugi."""
+        game = self._service.store.load(game_id)
+        game.photos = [one for one in game.photos if not (game.problem and one.id in game.photos_read)]
+        return predictions_of(game)
 
     async def _reply(self, method: str, address: str, body: Any) -> Reply:
         path, _, text = address.partition("?")
@@ -63,19 +76,51 @@ class Engine:
             photos = await read(body, query["name"])
         else:
             content = (await body.arrayBuffer()).to_bytes()
-        async with self._games(address):
-            return self._service.handle(method, path, query, content, photos)
+        if path.endswith("/reading"):
+            self._walk = None  # it is over, and the reading needs its memory
 
-    @asynccontextmanager
-    async def _games(self, path: str) -> AsyncIterator[None]:
-        """The folder, with the games that `path` names. Changes are stored unless the block raises."""
+        def handle() -> Reply:
+            reply = self._service.handle(method, path, query, content, photos)
+            if path.startswith("games/"):
+                for game_id in self._service.store.ids():
+                    self._summarise(game_id)
+            return reply
+
+        return await self._with_games(address, handle, must_store=method != "GET")
+
+    def _summarise(self, game_id: str) -> None:
+        folder = self._service.store.root / game_id
+        stamp = {"release": __version__, "of": hashlib.sha256((folder / GAME_FILE).read_bytes()).hexdigest()}
+        with suppress(FileNotFoundError):
+            if stamp.items() <= json.loads((folder / SUMMARY_FILE).read_bytes()).items():
+                return
+        summary = self._service.summary(game_id)
+        (folder / SUMMARY_FILE).write_bytes(json_reply({**stamp, "summary": summary}).content)
+
+    async def _with_games(
+        self, address: str, work: Callable[[], Outcome], must_store: bool = False
+    ) -> Outcome:
+        """Do `work` in the folder with the games that `address` names, and store its changes if it returns.
+
+        A photo or a prediction is fetched only once it was missed, and then the work starts again.
+        """
+        browser, done = self._browser, False
         try:
-            _check(await self._browser.borrow(path))
-            yield
-        except BaseException:
-            await self._browser.giveBack(False)
-            raise
-        _check(await self._browser.giveBack(True))
+            _check(await browser.borrow(address))
+            while not done:
+                _check(await browser.fill())
+                misses = browser.misses()
+                try:
+                    outcome = work()
+                except Exception:
+                    if browser.misses() == misses:
+                        raise
+                done = browser.misses() == misses
+        finally:
+            storage_error = await browser.giveBack(done)
+        if must_store:  # full storage must not keep a game from being shown or saved as a file
+            _check(storage_error)
+        return outcome
 
 
 def _check(storage_error: str) -> None:

@@ -5,6 +5,7 @@ import io
 import shutil
 import subprocess
 import tarfile
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,8 +32,8 @@ def compressed(content: bytes) -> bytes:
     return gzip.compress(content, 6, mtime=0)
 
 
-def python_pack(files: Files, pyodide: Files, keep_source: bool) -> bytes:
-    """A gzipped tar of `files` with their bytecode. `pyodide` holds the files of that npm package."""
+def with_bytecode(files: Files, pyodide: Files, keep_source: bool) -> Files:
+    """`pyodide` holds the files of that npm package."""
     if not (node := shutil.which("node")):
         raise FetchError("Building the site needs Node.js 18 or later. Install it.")
     with TemporaryDirectory() as scratch:
@@ -44,12 +45,27 @@ def python_pack(files: Files, pyodide: Files, keep_source: bool) -> bytes:
         if done.returncode:
             reason = (done.stdout + done.stderr).strip()[-600:]
             raise FetchError(f"Pyodide did not run. It needs Node.js 18 or later.\n{reason}")
-        with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w", format=tarfile.USTAR_FORMAT) as tar:
-            for file in sorted(root.rglob("*")):
-                if file.is_file() and (keep_source or file.suffix != ".py"):
-                    member = tarfile.TarInfo(file.relative_to(root).as_posix())
-                    member.size = file.stat().st_size
-                    tar.addfile(member, io.BytesIO(file.read_bytes()))
+        return {
+            file.relative_to(root).as_posix(): file.read_bytes()
+            for file in sorted(root.rglob("*"))
+            if file.is_file() and (keep_source or file.suffix != ".py")
+        }
+
+
+def tar_pack(files: Files) -> bytes:
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w", format=tarfile.USTAR_FORMAT) as tar:
+        for path, content in files.items():
+            member = tarfile.TarInfo(path)
+            member.size = len(content)
+            tar.addfile(member, io.BytesIO(content))
+    return compressed(packed.getvalue())
+
+
+def zip_pack(files: Files) -> bytes:
+    """Python imports from it as it is, so it takes a third of the memory."""
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for path, content in files.items():
+            archive.writestr(zipfile.ZipInfo(path), content, zipfile.ZIP_DEFLATED)
     return compressed(packed.getvalue())
 
 

@@ -36,18 +36,11 @@ def _wanted(size: Size) -> tuple[Size, list[tuple[int, int, float]]]:
     return kept, [(*kept, QUALITY), (*_fitted(size, SMALL_SIDE), SMALL_QUALITY)]
 
 
-def _rgb(frame: Any) -> Array:
-    """From an ImageData."""
-    return (
-        np.frombuffer(frame.data.to_bytes(), np.uint8).reshape(frame.height, frame.width, 4)[..., :3].copy()
-    )
-
-
 class Pictures:
     """`browser.page(name, *args)` calls a function of `pictures.js`, or `forward` of `network-worker.js`."""
 
     def __init__(self, browser: Any) -> None:
-        self._page, self._lanczos = browser.page, browser.lanczos
+        self._page, self._lanczos, self._free = browser.page, browser.lanczos, browser.free
 
     async def photo(self, file: Any, name: str) -> list[GamePhoto]:
         """Raises `PhotoError`."""
@@ -78,7 +71,7 @@ class Pictures:
             looks, choice = min(MAX_KEPT, math.ceil(seconds * LOOKS_PER_SECOND)) or 1, FrameChoice[float]()
             for time in ((look + 0.5) * seconds / looks for look in range(looks)):
                 glance = await self._frame(name, time, _fitted(size, GLANCE_SIDE), [])
-                choice.look(time, _rgb(glance.frame)[..., 1])  # green stands for brightness
+                choice.look(time, self._rgb(glance.frame)[..., 1])  # green stands for brightness
             return [
                 await self._game_photo(
                     await self._frame(name, time, *_wanted(size)), f"{name} at {time:.1f} s", size
@@ -89,10 +82,10 @@ class Pictures:
             await self._page("closeVideo")
 
     async def glance(self, frame: Any) -> Prediction:
-        """One pass over an ImageData, at its own size."""
+        """One pass over a frame, at its own size."""
         size = frame.width, frame.height
         return await self._run(
-            whole_pass(Photo("camera", _rgb(frame), None, size, ""), self._resample, max(size))
+            whole_pass(Photo("camera", self._rgb(frame), None, size, ""), self._resample, max(size))
         )
 
     async def _frame(self, name: str, time: float, *wanted: object) -> Any:
@@ -100,14 +93,26 @@ class Pictures:
             raise PhotoError(f"{name} is cut short or damaged at {time:.1f} s. Copy it from the phone again.")
         return decoded
 
+    def _array(self, typed: Any, kind: type) -> Array:
+        """A copy of a JavaScript array, which is freed."""
+        typed.assign_to(array := np.empty(typed.length, kind))
+        self._free(typed)
+        return array
+
+    def _rgb(self, frame: Any) -> Array:
+        """From the RGBA of `frameOf` in `canvases.js`."""
+        shape = frame.height, frame.width, 4
+        return self._array(frame.data, np.uint8).reshape(shape)[..., :3].copy()
+
     def _resample(self, pixels: Array, part: tuple[float, float, float, float], size: Size) -> Array:
         scaled = self._lanczos(pixels.ravel(), pixels.shape, tuple(map(float, part)), size)
-        return np.frombuffer(scaled.to_bytes(), np.uint8).reshape(size[1], size[0], 3)
+        return self._array(scaled, np.uint8).reshape(size[1], size[0], 3)
 
     async def _game_photo(self, decoded: Any, name: str, size: Size, focal: float | None = None) -> GamePhoto:
-        pixels = _rgb(decoded.frame)
+        pixels = self._rgb(decoded.frame)
         photo = Photo(name, pixels, focal, size, hashlib.sha256(pixels.data).hexdigest())
         jpeg, small = (content.to_bytes() for content in decoded.jpegs)
+        self._free(decoded.jpegs)
         prediction = await self._run(passes(photo, self._resample))
         return game_photo(photo, {"photo": jpeg, "small": small}).with_prediction(prediction)
 
@@ -116,8 +121,6 @@ class Pictures:
         try:
             while True:
                 output = await self._page("forward", batch.ravel(), batch.shape)
-                batch = steps.send(
-                    np.frombuffer(output.data.to_memoryview(), "f4").reshape(output.channels, -1)
-                )
+                batch = steps.send(self._array(output.data, np.float32).reshape(output.channels, -1))
         except StopIteration as finished:
             return finished.value

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ...system.files import write_whole
 from ...system.packages import NpmPackage, Wheel, cache_folder
-from .packs import Files, compressed, python_pack
+from .packs import Files, compressed, with_bytecode, zip_pack
 
 _PINS = json.loads(Path(__file__).with_name("pins.json").read_text(encoding="utf-8"))
 NPM = {name: NpmPackage(name, **pin) for name, pin in _PINS["npm"].items()}
@@ -21,23 +21,16 @@ WHEELS = [
     Wheel(name, **{"python": _PINS["python"], "platform": _PINS["platform"], **pin})
     for name, pin in _PINS["wheels"].items()
 ]
-STANDARD_LIBRARY = f"lib/python{_PINS['python']}"
-SITE_PACKAGES = f"{STANDARD_LIBRARY}/site-packages"
+SITE_PACKAGES = f"lib/python{_PINS['python']}/site-packages"
 
 _SCRIPTS = {
     "pyodide": ["pyodide.mjs", "pyodide.asm.mjs"],
-    "onnxruntime-web": [
-        "dist/ort.wasm.min.mjs",
-        "dist/ort-wasm-simd-threaded.mjs",
-        "dist/ort.webgpu.min.mjs",
-        "dist/ort-wasm-simd-threaded.asyncify.mjs",
-    ],
+    "onnxruntime-web": ["dist/ort.wasm.min.mjs", "dist/ort-wasm-simd-threaded.mjs"],
     "exifr": ["dist/full.esm.mjs"],
 }
 _BINARIES = {
     "python": ("pyodide", "pyodide.asm.wasm"),
-    "cpu": ("onnxruntime-web", "dist/ort-wasm-simd-threaded.wasm"),
-    "gpu": ("onnxruntime-web", "dist/ort-wasm-simd-threaded.asyncify.wasm"),
+    "detector": ("onnxruntime-web", "dist/ort-wasm-simd-threaded.wasm"),
 }
 _UNUSED = re.compile(
     r"/(tests|f2py|include|_examples)/|\.(pyi|pxd|a|c)$|_tests\.|linux-gnu\.so$|\.dist-info/"
@@ -106,12 +99,12 @@ def _binary(name: str) -> bytes:
 
 def _libraries(_: str) -> bytes:
     pyodide = npm_files("pyodide")
-    files = {f"{STANDARD_LIBRARY}/{path}": text for path, text in _unzipped(pyodide["python_stdlib.zip"])}
+    files = dict(_unzipped(pyodide["python_stdlib.zip"]))
     for wheel in WHEELS:
         for path, content in _unzipped(wheel.fetch().read_bytes()):
             if not _UNUSED.search(path):
-                files[f"{SITE_PACKAGES}/{path}"] = content
-    return python_pack(files, pyodide, keep_source=False)
+                files[path] = content
+    return zip_pack(with_bytecode(files, pyodide, keep_source=False))
 
 
 def licences() -> Files:

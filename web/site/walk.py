@@ -30,6 +30,7 @@ EDGE = 0.008  # photo units; a box that comes nearer the frame's edge is cut by 
 # A sharp frame has about 0.87. Each blurred one lowers what is asked, since dim light allows no better,
 # and no more is asked than the photos so far have had.
 SHARP, PATIENCE = 0.78, 0.04
+ONE_MORE = "Every side is covered, and one more photo makes it surer"
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,7 @@ class Walk:
         self._alike = self._blurred = 0  # frames since the last photo
 
     def look(self, frame: Prediction) -> Guidance:
-        if self._unplaced and len(self._taken) >= 3:
-            self._reconstruct()
+        self._place()
         if fault := framing_fault(frame):
             return self._guidance(fault, framed=False)
         if self._complete():
@@ -81,23 +81,39 @@ class Walk:
         if frame.sharpness < max(asked - PATIENCE * self._blurred, LEAST_SHARPNESS):
             self._blurred += 1
             return self._guidance("Hold still a moment. If it stays blurred, add light.")
+        return self._take(frame, bearing)
+
+    def add(self, photo: Prediction) -> Guidance:
+        """A photo that the player took by hand. It counts if it shows the tree."""
+        self._place()
+        if tree_score(photo) < CONVINCING_IN_3D:
+            return self._guidance("That photo shows no Kunugi. Point the camera at the tree.", framed=False)
+        return self._take(photo, self._locate(photo))
+
+    def _take(self, frame: Prediction, bearing: float | None) -> Guidance:
         self._alike = self._blurred = 0
         self._taken.append(frame)
         if bearing is None:
             self._unplaced = True
         else:
             self._bearings.append(bearing)
-        return self._guidance("Taken. Walk on, slowly.", take=True)
+        return self._guidance(f"Taken. {ONE_MORE if all(self._sides()) else 'Walk on, slowly'}.", take=True)
+
+    def _sides(self) -> list[bool]:
+        if self._bearings:
+            return coverage(self._bearings, len(self._taken))["sides"]
+        return [side < min(len(self._taken), SIDES // 2) for side in range(SIDES)]  # a guess
 
     def _guidance(self, advice: str, framed: bool = True, take: bool = False) -> Guidance:
-        count = len(self._taken)
-        guessed = [side < min(count, SIDES // 2) for side in range(SIDES)]
-        sides = coverage(self._bearings, count)["sides"] if self._bearings else guessed
+        count, sides = len(self._taken), self._sides()
         if self._complete():
             advice = "The round is complete." if all(sides) else f"{count} photos are enough for one round."
         return Guidance(advice, framed, sides, take, self._complete())
 
-    def _reconstruct(self) -> None:
+    def _place(self) -> None:
+        """Reconstruct the photos, if one of them has no bearing yet."""
+        if not self._unplaced or len(self._taken) < 3:
+            return
         self._unplaced, scene = False, reconstruct(self._taken)
         if len(scene.predictions) >= 3 and np.median(scene.fits) >= LEAST_FIT:
             placed = dict(zip(scene.predictions, scene.cameras.bearings.tolist(), strict=True))
@@ -132,12 +148,14 @@ class Walk:
         return bool((np.abs(_turn(middles - bearing)) <= reaches).any())
 
     def _way_from(self, bearing: float | None) -> str:
+        covered = all(self._sides())
         if bearing is None:
-            return "Walk slowly round the tree."
+            return f"{ONE_MORE}." if covered else "Walk slowly round the tree."
         middles, reaches = self._wanted()
         turns = _turn(middles - bearing)
         # Bearings grow to the photographer's right.
-        return f"Walk on to your {'right' if turns[(np.abs(turns) - reaches).argmin()] > 0 else 'left'}."
+        way = "right" if turns[(np.abs(turns) - reaches).argmin()] > 0 else "left"
+        return f"{ONE_MORE}: step to your {way}." if covered else f"Walk on to your {way}."
 
 
 def _turn(degrees: Array) -> Array:

@@ -15,8 +15,12 @@ _WAY = (  # to each side, from where the last photo was taken; bearings grow to 
 )
 
 
-def coverage(bearings: Sequence[float], photos: int) -> dict[str, Any]:
-    """`bearings` are those of the photos that could be placed, in the order that they were taken."""
+def coverage(bearings: Sequence[float], photos: int, failed: bool = False) -> dict[str, Any]:
+    """`bearings` are those of the photos that could be placed, in the order that they were taken.
+
+    If the reading `failed`, no side counts.
+    """
+    bearings = () if failed else bearings
     turns = [bearing - bearings[-1] for bearing in bearings]
     sides = [
         any(abs((turn - side * 360 / SIDES + 180) % 360 - 180) <= REACH for turn in turns)
@@ -25,6 +29,8 @@ def coverage(bearings: Sequence[float], photos: int) -> dict[str, Any]:
     missing = [side for side in (1, 5, 2, 4, 3) if not sides[side]]
     if not photos:
         advice = f"Take {SIDES} photos, evenly spaced, with the whole tree and its base in each."
+    elif failed:
+        advice = "No side is covered yet. Take new photos, and remove any that do not show this tree."
     elif not bearings:
         advice = "Go one step to the right, and take the next photo."
     elif missing:

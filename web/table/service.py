@@ -84,6 +84,13 @@ class Service:
             self._tallies[key] = game.new_tally()
         return self._tallies[key]
 
+    def summary(self, game_id: str) -> view.Json:
+        """A game's entry in the list."""
+        try:
+            return view.summary(game := self.store.load(game_id), self._tally(game))
+        except Exception as error:  # whatever is wrong with one game, the others are listed
+            return {"id": game_id, "name": "Unreadable game", "problem": str(error)}
+
     def _read_game(self, game_id: str, overrule: bool = False) -> None:
         with self._readings[game_id]:
             read_game(self.store, game_id, self._assemble, overrule)
@@ -94,14 +101,9 @@ class Service:
 
     @_route("GET games")
     def _games(self, request: Request) -> list[view.Json]:
-        found, unreadable = [], []
-        for game_id in self.store.ids():
-            try:
-                found.append(view.summary(game := self.store.load(game_id), self._tally(game)))
-            except Exception as error:  # whatever is wrong with one game, the others are listed
-                unreadable.append({"id": game_id, "name": "Unreadable game", "problem": str(error)})
-        return (
-            sorted(found, key=lambda game: (game["created"] or "", game["name"]), reverse=True) + unreadable
+        found = map(self.summary, self.store.ids())
+        return sorted(
+            found, key=lambda game: ("step" in game, game.get("created") or "", game["name"]), reverse=True
         )
 
     @_route("GET games/{game}")

@@ -68,6 +68,8 @@ def summary(game: PlayedGame, tally: Tally | None) -> Json:
         "players": game.setup.named_players,
         "photo": next(iter(game.photo_ids), None),
         "tally": tally,
+        "revision": game.revision,
+        "empty": game.is_empty,
         "step": "play" if game.play and step == "cards" else step,
         "playing": position and f"{position.play.season.capitalize()}, year {position.play.year}",
     }
@@ -81,7 +83,8 @@ def view(game: PlayedGame) -> Json:
     marks = {one.photo: one.marks for one in (reading.views if reading else ())}
     seats = zip_longest(setup.players, setup.acorns, range(MAX_PLAYERS))
     read = set(game.stored_reading(step.reading).photos)
-    fields = {"aside", "problem", "revision", "tree_revision", "leftovers_asked"}
+    failed = bool(game.problem) and not game.unread
+    fields = {"aside", "problem", "tree_revision", "leftovers_asked"}
     return {
         **summary(game, game.new_tally()),
         **game.model_dump(mode="json", include=fields),
@@ -98,7 +101,7 @@ def view(game: PlayedGame) -> Json:
         "undo": {screen: game.steps[index].change for screen, index in undoable(game).items()},
         "last": step.change if len(game.history) > 1 else None,
         "redo": game.steps[-game.undone].change if game.undone else None,
-        "coverage": coverage([bearing for bearing in seen if bearing is not None], len(game.photos)),
+        "coverage": coverage([bearing for bearing in seen if bearing is not None], len(game.photos), failed),
         "photos": [
             {
                 **photo.model_dump(include={"id", "name", "width", "height", "number"}),

@@ -1,4 +1,4 @@
-// Requests, pictures and downloads, whatever transport carries them.
+// Requests, pictures and files, whatever transport carries them.
 
 import { transport } from "./transport.js";
 
@@ -36,13 +36,11 @@ export const api = async (method, path, body, seconds) => JSON.parse(await (awai
 
 export const contentOf = async (path) => (await request("GET", path)).content;
 
-export async function download(path) {
+/** Resolves to a File, under the name that Kunugi gives it. */
+export async function fileAt(path) {
   const { content, headers } = await request("GET", path);
-  const link = document.createElement("a");
-  link.download = decodeURIComponent(headers.get("Content-Disposition").split("''")[1]);
-  link.href = URL.createObjectURL(content);
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  const name = decodeURIComponent(headers.get("Content-Disposition").split("''")[1]);
+  return new File([content], name, { type: headers.get("Content-Type").split(";")[0] });
 }
 
 /** Shows the picture at `path` in an HTML or SVG image, and returns the element. */

@@ -44,10 +44,11 @@ export function fill(element, ...children) {
 
 let noticeTimer;
 
-/** Shows a passing message, which screen readers speak too. */
+/** Shows a passing message, which screen readers speak too. Without one, it takes the last away. */
 export function notify(message, { error = false, action } = {}) {
   const notice = document.getElementById("notice");
   const close = () => notice.replaceChildren();
+  if (!message) return close();
   const act = action && button({ onclick: () => (close(), action.run()) }, action.label);
   fill(notice, h("div", { class: classes("notice", error && "error") }, h("span", {}, message), act,
     button({ onclick: close, "aria-label": "Dismiss" }, "×")));

@@ -17,6 +17,12 @@ export const transport = {
   /** An element to show above every screen. */
   status: null,
 
+  /** Says when stored games may be deleted unasked, if they may. */
+  risk: () => null,
+
+  /** Perhaps an element for the list of games, on how to install the page. */
+  installGuide: (hasGames) => null,
+
   /** Whether a game can be added to the training photos. */
   trains: true,
 

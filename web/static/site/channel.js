@@ -1,14 +1,12 @@
 // Calls between the page and a worker, in both directions.
 
-function buffersIn(value) {
-  if (value instanceof ArrayBuffer) return [value];
-  if (ArrayBuffer.isView(value)) return [value.buffer];
-  if (value instanceof ImageData) return [value.data.buffer];
-  return value && typeof value === "object" ? Object.values(value).flatMap(buffersIn) : [];
-}
+import { buffersIn, free } from "../common/buffers.js";
 
-/** Frees the pixels in `value` now. The garbage collector would let a hundred megabytes pile up first. */
-export const free = (value) => buffersIn(value).forEach((buffer) => buffer.transfer?.(0));
+/** Buffers are copied and then moved, since a message holds those that it copies itself until it is collected. */
+function copyOf(value) {
+  if (ArrayBuffer.isView(value)) return value.slice();
+  return value?.constructor === Object ? Object.fromEntries(Object.entries(value).map(([key, part]) => [key, copyOf(part)])) : value;
+}
 
 /**
  * Offers functions to the other end of `port`. Returns `call(name, ...args)`, whose `close(error)` fails all calls.
@@ -35,7 +33,8 @@ export function connect(port, offered) {
   const call = (name, ...args) => new Promise((resolve, reject) => {
     if (closed) throw closed;
     waiting.set(++count, { resolve, reject });
-    port.postMessage({ id: count, name, args });
+    const copies = args.map(copyOf);
+    port.postMessage({ id: count, name, args: copies }, buffersIn(copies));
   });
   call.close = (error) => {
     closed ??= error;

@@ -1,7 +1,7 @@
 // The large files, from the browser's cache or else from the site, with progress. The service worker keeps the small ones.
 
 import { tell, tellAndWait } from "./status.js";
-import { unpacked } from "./packs.js";
+import { eachPart } from "./packs.js";
 
 const STALLED_MS = 30_000; // without a byte
 export const BROKEN = "The download broke off. Check the connection. Your cards and photos are kept meanwhile.";
@@ -17,7 +17,7 @@ async function download(path, onbytes) {
       transform: (chunk, out) => (wait(), onbytes(chunk.length), out.enqueue(chunk)),
     }));
     const blob = await new Response(counted).blob();
-    await unpacked(blob); // gzip's checksum finds a file that is cut short, damaged, or a network's login page
+    await eachPart(blob); // gzip's checksum finds a file that is cut short, damaged, or a network's login page
     return blob;
   } finally {
     clearTimeout(timer);

@@ -1,25 +1,23 @@
 // The page's side of the two workers: Python, which has all the logic, and the detector's network.
 
+import { free } from "../common/buffers.js";
 import { ifPossible } from "../table/outbox.js";
 import { supervised } from "./channel.js";
 import { BROKEN, fetchPacks } from "./downloads.js";
+import { persist } from "./lasting.js";
+import { storedGames } from "./listing.js";
 import * as pictures from "./pictures.js";
 import { site } from "./site.js";
 import { tell, tellAndWait } from "./status.js";
 
 const TOO_OLD = "This browser is too old for Kunugi's reader. Update it, or open this address in another browser.";
 const STOPPED = "Kunugi's reader stopped, perhaps for lack of memory. Nothing is lost. Close other tabs and apps, and try again.";
+const NO_STORAGE = ({ name }) => `This browser cannot reach its storage (${name}). Try again, or allow this site to store data.`;
 const MOST_ATTEMPTS = 2;
 
 export const downloaded = fetchPacks(site.packs);
 
-let mayUseGpu = true;
-
-const network = supervised("network-worker.js", {}, async (call) => {
-  const tryGpu = mayUseGpu;
-  mayUseGpu = false; // if this worker dies, the next one keeps to the processor
-  await call("start", (await downloaded).blobs, tryGpu);
-});
+const network = supervised("network-worker.js", {}, async (call) => call("start", (await downloaded).blobs));
 
 const python = supervised("python-worker.js", { ...pictures, forward: (...input) => network("forward", ...input) }, async (call) => {
   const { blobs } = await downloaded;
@@ -43,9 +41,15 @@ export async function ask(name, ...args) {
 }
 
 const request = (call, method, path, body) => call("request", method, path, body instanceof Blob ? body : new Blob([body ?? ""]))
-  .then(({ content, status, headers }) => new Response(content, { status, headers }));
+  .then(({ content, status, headers }) => {
+    const blob = new Blob([content]);
+    free(content);
+    return new Response(blob, { status, headers });
+  });
 
-const refusal = (detail) => new Response(JSON.stringify({ detail }), { status: 500, headers: { "Content-Type": "application/json" } });
+const json = (content, status = 200) => new Response(JSON.stringify(content), { status, headers: { "Content-Type": "application/json" } });
+
+const refusal = (detail) => json({ detail }, 500);
 
 /**
  * Decoding and reading may be more than a phone can do. The page would start the same work again after each crash,
@@ -65,10 +69,13 @@ async function heavy(method, path, body) {
 }
 
 export async function send(method, path, body) {
-  if (path === "setup") return new Response(JSON.stringify(site.setup));
-  if (method === "PUT" && !body) navigator.storage?.persist?.().catch(() => {}); // a new game, which the browser is not to clear away
+  if (path === "setup") return json(site.setup);
+  if (path === "games") return storedGames((id) => send("GET", `games/${id}/revision`)).then(json, (error) => refusal(NO_STORAGE(error)));
+  if (method === "PUT" && !path.includes("/files")) persist(); // a new game
   return /\/(files\?|move\/|reading$)/.test(path) ? heavy(method, path, body) : request(ask, method, path, body);
 }
 
+/** The detector takes a third of the memory, so it starts only when photos are near. The first of them reports a fault. */
+export const startDetector = () => ask().then(() => network()).catch(() => {});
+
 ask();
-network().catch(() => {}); // the first photo reports it

@@ -1,5 +1,6 @@
 // Offline use, updates, and the home screen.
 
+import { isInstalled, isIos } from "../common/device.js";
 import { downloaded } from "./engine.js";
 import { tell } from "./status.js";
 
@@ -43,5 +44,6 @@ export async function install() {
   offerHomeScreen();
   keepOffline();
   const [{ kept }] = await Promise.all([downloaded, navigator.serviceWorker.ready]);
-  if (kept && isFirstVisit) tell("offline", "Kunugi now works offline.", { dismissible: true });
+  const where = isIos && !isInstalled ? " in this browser, but not yet from the Home Screen" : "";
+  if (kept && isFirstVisit) tell("offline", `Kunugi now works offline${where}.`, { dismissible: true });
 }

@@ -48,5 +48,7 @@ export function lanczos(pixels, [height, width], [left, top, right, bottom], [ac
   const rows = taps(top, bottom, down, height);
   const [from, to] = [rows[0].first, rows.at(-1).first + rows.at(-1).weights.length];
   const turned = scaledAndTurned(pixels, width, from, to, taps(left, right, across, width));
-  return scaledAndTurned(turned, to - from, 0, across, rows.map(({ first, weights }) => ({ first: first - from, weights })));
+  const scaled = scaledAndTurned(turned, to - from, 0, across, rows.map(({ first, weights }) => ({ first: first - from, weights })));
+  turned.buffer.transfer?.(0);
+  return scaled;
 }

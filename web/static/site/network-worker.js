@@ -1,33 +1,42 @@
-// Runs the detector's network in ONNX Runtime: on the GPU if there is a real one, else on the processor.
+// Runs the detector's network in ONNX Runtime, on the processor.
 
+import * as ort from "../../runtimes/ort.wasm.min.js";
 import { oneAtATime } from "../common/api.js";
+import { free } from "../common/buffers.js";
 import { serve } from "./channel.js";
 import { unpacked } from "./packs.js";
 
 const MOST_THREADS = 4; // a phone's other cores are slow, and the rest would wait for them
-const BUILDS = {
-  cpu: { library: "ort.wasm.min.js", loader: "ort-wasm-simd-threaded.js", provider: "wasm" },
-  gpu: { library: "ort.webgpu.min.js", loader: "ort-wasm-simd-threaded.asyncify.js", provider: "webgpu" },
-};
+// Shared memory is reserved whole, and the runtime asks for 4 GB, which iOS 16 and 17 refuse. It gets the first of
+// these that the browser grants. Even the last is enough for the shipped model.
+const MOST_MEGABYTES = [512, 256];
+const PAGES_A_MEGABYTE = 16;
 
-const runtime = (name) => new URL(`../../runtimes/${name}`, import.meta.url).href;
+WebAssembly.Memory = new Proxy(WebAssembly.Memory, {
+  construct(Memory, [limits]) {
+    for (const megabytes of MOST_MEGABYTES) {
+      try {
+        return new Memory({ ...limits, maximum: Math.min(limits.maximum, megabytes * PAGES_A_MEGABYTE) });
+      } catch (error) {
+        if (megabytes === MOST_MEGABYTES.at(-1)) throw error;
+      }
+    }
+  },
+});
+
 const inTurn = oneAtATime();
-let ort, session;
+let session;
 
-async function start(packs, tryGpu) {
-  const adapter = tryGpu && (await navigator.gpu?.requestAdapter());
-  const device = adapter && !adapter.info?.isFallbackAdapter ? "gpu" : "cpu";
-  const { library, loader, provider } = BUILDS[device];
-  ort = await import(runtime(library));
+async function start(packs) {
+  const [wasmBinary, model] = [await unpacked(packs.detector), await unpacked(packs.model)];
   ort.env.logLevel = "error";
   Object.assign(ort.env.wasm, {
-    wasmPaths: { mjs: runtime(loader) },
-    wasmBinary: await unpacked(packs[device]),
+    wasmBinary,
+    wasmPaths: { mjs: new URL("../../runtimes/ort-wasm-simd-threaded.js", import.meta.url).href },
     numThreads: self.crossOriginIsolated ? Math.min(MOST_THREADS, navigator.hardwareConcurrency) : 1,
   });
-  session = await ort.InferenceSession.create(new Uint8Array(await unpacked(packs.model)), { executionProviders: [provider], logSeverityLevel: 3 });
-  ort.env.wasm.wasmBinary = undefined;
-  console.info(`Kunugi's detector runs on the ${device}, with ${ort.env.wasm.numThreads} thread(s).`);
+  session = await ort.InferenceSession.create(model, { executionProviders: ["wasm"], logSeverityLevel: 3 });
+  free([wasmBinary, model]);
 }
 
 const forward = (pixels, shape) => inTurn(async () => {

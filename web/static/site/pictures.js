@@ -1,7 +1,8 @@
 // Decodes photos and videos for the Python worker, with the browser's own codecs. What cannot be decoded gives null.
 
-import exifr from "../../runtimes/full.esm.js";
 import { h } from "../common/dom.js";
+import { drawn, frameOf, jpegOf, release } from "./canvases.js";
+import { filmFocal } from "./focal.js";
 
 const PATIENCE_MS = 60_000; // a video that a browser cannot play may give no event at all
 const SHOWING_MS = 500; // for a frame of which the browser says nothing, such as the one shown already
@@ -12,22 +13,14 @@ const happened = (element, event) => new Promise((resolve) => {
   element.onerror = () => (clearTimeout(timer), resolve(false));
 });
 
-export function drawn(source, width, height) {
-  const context = h("canvas", { width, height }).getContext("2d", { willReadFrequently: true });
-  context.fillStyle = "white";
-  context.fillRect(0, 0, width, height);
-  context.imageSmoothingQuality = "high";
-  context.drawImage(source, 0, 0, width, height);
-  return context;
-}
-
-/** The upright pixels at this size, and a JPEG for each `[width, height, quality]`. */
+/** The upright pixels at this size, and a JPEG for each `[width, height, quality]`. A bitmap is closed. */
 async function decoded(source, [width, height], jpegs) {
   const context = drawn(source, width, height);
-  const frame = context.getImageData(0, 0, width, height);
+  source.close?.();
+  const frame = frameOf(context);
   const copies = jpegs.map(([across, down]) => (across === width ? context : drawn(context.canvas, across, down)).canvas);
-  const blobs = await Promise.all(copies.map((canvas, at) => new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", jpegs[at][2]))));
-  for (const canvas of [context.canvas, ...copies]) canvas.width = 0; // frees its pixels at once
+  const blobs = await Promise.all(copies.map((canvas, at) => jpegOf(canvas, jpegs[at][2])));
+  release(context.canvas, ...copies);
   return { frame, jpegs: await Promise.all(blobs.map((blob) => blob.arrayBuffer())) };
 }
 
@@ -36,15 +29,15 @@ export async function measurePhoto(file) {
   const image = h("img", { src: URL.createObjectURL(file) });
   const isPicture = await happened(image, "load");
   URL.revokeObjectURL(image.src);
-  if (!isPicture) return null;
-  const tags = await exifr.parse(file, ["FocalLengthIn35mmFormat"]).catch(() => null);
-  return { width: image.naturalWidth, height: image.naturalHeight, film: tags?.FocalLengthIn35mmFormat };
+  const [width, height] = [image.naturalWidth, image.naturalHeight];
+  image.removeAttribute("src");
+  return isPicture ? { width, height, film: await filmFocal(file) } : null;
 }
 
 export async function decodePhoto(file, size, jpegs) {
   const [resizeWidth, resizeHeight] = size;
   const bitmap = await createImageBitmap(file, { resizeWidth, resizeHeight, resizeQuality: "high" }).catch(() => null);
-  return bitmap && decoded(bitmap, size, jpegs).finally(() => bitmap.close());
+  return bitmap && decoded(bitmap, size, jpegs);
 }
 
 let video = null; // one is open at a time

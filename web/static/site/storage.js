@@ -1,91 +1,98 @@
 // Keeps Python's folder of games in IndexedDB. Python borrows the folder for each request, so tabs take turns, and
-// a request's changes are stored all together or not at all. Only the games that it names are held in memory whole.
+// a request's changes are stored all together or not at all. The folder holds only what that request reads.
 
 import { oneAtATime } from "../common/api.js";
+import { free } from "../common/buffers.js";
+import { objectStore } from "../common/database.js";
 
-const GAME_FILE = "game.json"; // all that the list of games needs
+export const GAME_FILE = "game.json";
+const BULKY = /^(photo|small|prediction)-/;
+const IO_ERROR = 29; // Emscripten's EIO
 
-let database = null;
-
-/** Runs `act` on the files, whose keys are `[game, name, version]`, and resolves to its result once that is stored. */
-async function transact(mode, act) {
-  database ??= new Promise((resolve, reject) => Object.assign(indexedDB.open("kunugi-games", 1), {
-    onupgradeneeded: ({ target }) => target.result.createObjectStore("files"),
-    onsuccess: ({ target }) => resolve(target.result),
-    onerror: ({ target }) => reject(target.error),
-  }));
-  try {
-    const transaction = (await database).transaction("files", mode, { durability: "strict" });
-    return await new Promise((resolve, reject) => {
-      transaction.onabort = () => reject(transaction.error ?? new Error("The browser gave up."));
-      try {
-        const result = act(transaction.objectStore("files"));
-        transaction.oncomplete = () => resolve(result);
-      } catch (error) {
-        reject(error);
-        transaction.abort();
-      }
-    });
-  } catch (error) {
-    database = null; // a browser closes it when the phone sleeps
-    throw error;
-  }
-}
+/** The files' keys are `[game, name, version]`. */
+export const transact = objectStore("kunugi-games");
 
 export function gamesFolder(FS, root) {
-  const copies = new Map(); // by path: the `key` of each file in memory, and its `state` when it last matched that key
+  const lent = new Map(); // by path: the `key` of each file in the folder, and its `state` as it was lent
   const inTurn = oneAtATime();
-  let release;
+  let keys, missed, release;
 
   const pathOf = ([game, name]) => `${root}/${game}/${name}`;
-  const within = (folder) => FS.readdir(folder).filter((name) => !name.startsWith("."));
+  const within = (folder) => FS.readdir(folder).filter((name) => !/^\.\.?$/.test(name));
   const files = () => within(root).flatMap((game) => within(`${root}/${game}`).map((name) => [game, name]));
-  const stateOf = (path) => (({ ino, mtime, size }) => `${ino} ${+mtime} ${size}`)(FS.stat(path));
-  const isUntouched = (path) => copies.get(path)?.state === stateOf(path);
+  const nodeOf = (file) => FS.lookupPath(pathOf(file)).node;
+  const stateOf = (file) => (({ ino, mtime, size }) => `${ino} ${+mtime} ${size}`)(FS.stat(pathOf(file)));
+  const isUntouched = (file) => lent.get(pathOf(file))?.state === stateOf(file);
+  const kindOf = ([game, name]) => `${game} ${name.match(BULKY)[1]}`;
 
-  async function load(request) {
-    const keys = (await transact("readonly", (store) => store.getAllKeys())).result;
-    const stored = new Map(keys.map((key) => [pathOf(key), key]));
-    const isNeeded = ([game, name]) => name === GAME_FILE || request.includes(game);
-    const present = new Set();
+  function clear() {
     for (const file of files()) {
-      const path = pathOf(file);
-      if (isNeeded(file) && isUntouched(path) && copies.get(path).key[2] === stored.get(path)?.[2]) present.add(path);
-      else FS.unlink(path);
+      if (nodeOf(file).usedBytes) free(nodeOf(file).contents);
+      FS.unlink(pathOf(file));
     }
-    for (const path of copies.keys()) if (!present.has(path)) copies.delete(path);
-    const lacking = keys.filter((key) => isNeeded(key) && !present.has(pathOf(key)));
-    for (const [key, { result }] of await transact("readonly", (store) => lacking.map((key) => [key, store.get(key)]))) {
+    for (const game of within(root)) FS.rmdir(`${root}/${game}`);
+    lent.clear();
+  }
+
+  /** A bulky file is an empty stand-in until a request has tried to read it. From the second miss on, all of its kind come with it. */
+  async function load() {
+    const isWanted = (key) => !BULKY.test(key[1]) || missed.includes(key) || missed.slice(1).some((other) => kindOf(other) === kindOf(key));
+    clear();
+    for (const [key, request] of await transact("readonly", (store) => keys.map((key) => [key, isWanted(key) && store.get(key)]))) {
       FS.mkdirTree(`${root}/${key[0]}`);
-      FS.writeFile(pathOf(key), result, { canOwn: true });
-      copies.set(pathOf(key), { key, state: stateOf(pathOf(key)) });
+      FS.writeFile(pathOf(key), request ? request.result : "", { canOwn: true });
+      const node = nodeOf(key);
+      node.mtime = 0; // so that any write shows
+      if (!request) node.stream_ops = { ...node.stream_ops, read: () => miss(key) };
+      lent.set(pathOf(key), { key, state: stateOf(key) });
     }
+  }
+
+  function miss(key) {
+    missed.push(key);
+    throw new FS.ErrnoError(IO_ERROR);
+  }
+
+  async function find(address) {
+    const named = [...new Set(address.match(/\b[0-9a-f]{12}\b/g))];
+    const ranges = address.startsWith("standings") ? [null] : named.map((game) => IDBKeyRange.bound([game], [game, []]));
+    const found = await transact("readonly", (store) => ranges.map((range) => store.getAllKeys(range)));
+    keys = found.flatMap(({ result }) => result).filter(([game, name]) => name === GAME_FILE || named.includes(game));
+    missed = [];
   }
 
   async function save() {
-    const now = files();
-    const written = now.filter((file) => !isUntouched(pathOf(file))).map((file) => [...file, Math.random()]);
-    const paths = new Set(now.map(pathOf));
-    const stale = [...copies].filter(([path]) => !paths.has(path) || !isUntouched(path));
+    const now = files().filter(([game, name]) => !game.startsWith(".") && !name.startsWith("."));
+    const written = now.filter((file) => !isUntouched(file));
+    const untouched = new Set(now.filter(isUntouched).map(pathOf));
+    const stale = [...lent].filter(([path]) => !untouched.has(path));
     if (!written.length && !stale.length) return;
     await transact("readwrite", (store) => {
       for (const [, { key }] of stale) store.delete(key);
-      for (const key of written) store.put(FS.readFile(pathOf(key)), key);
+      for (const file of written) {
+        const content = FS.readFile(pathOf(file));
+        store.put(content, [...file, Math.random()]);
+        free(content);
+      }
     });
-    for (const key of written) copies.set(pathOf(key), { key, state: stateOf(pathOf(key)) });
   }
 
   const failure = (work) => work.then(() => "", (error) => error.name);
 
-  /** Both resolve to the name of what went wrong, or to "". `giveBack` must follow every `borrow`. */
+  /** Those that wait resolve to the name of what went wrong, or to "". `giveBack` must follow every `borrow`. */
   return {
-    async borrow(request) {
+    /** Lends the games whose ids are in `address`. The standings get every game, without its other files. */
+    async borrow(address) {
       release = await new Promise((granted) => inTurn(() => {
         const hold = () => new Promise(granted);
         return navigator.locks?.request("kunugi games", hold).catch(hold) ?? hold();
       }));
-      return failure(load(request));
+      return failure(find(address));
     },
-    giveBack: (keep) => failure(keep ? save() : Promise.resolve()).finally(release),
+    /** Puts the stored files into the folder, in place of all that it holds. */
+    fill: () => failure(load()),
+    /** How many reads have met a stand-in. A request that raises this count is to be made again, after `fill`. */
+    misses: () => missed.length,
+    giveBack: (keep) => failure(keep ? save() : Promise.resolve()).finally(clear).finally(release),
   };
 }

@@ -142,7 +142,7 @@ watchPresses();
 ignoreSecondTaps();
 app.before(h("div", { class: "bars" }, offline, lag, transport.status));
 new ResizeObserver(([{ contentRect }]) => document.documentElement.style.setProperty("--bars", `${contentRect.height}px`)).observe(offline.parentNode);
-watchOutbox(showConnection);
+watchOutbox(() => (showConnection(), shown?.table || shown?.follow()));
 connection.addEventListener("change", () => (showConnection(), betweenTaps(() => shown?.table?.onchange())));
 addEventListener("keydown", (event) => {
   if (!shown?.table || typing(event) || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;

@@ -1,9 +1,12 @@
 // The list of stored games.
 
 import { api, showPicture } from "../common/api.js";
-import { button, classes, complain, confirmed, fill, h, notify } from "../common/dom.js";
+import { button, classes, complain, confirmed, fill, h } from "../common/dom.js";
 import { icon } from "../common/icons.js";
-import { newId, post } from "./outbox.js";
+import { transport } from "../common/transport.js";
+import { openSaved, saveAllGames } from "./game-files.js";
+import { newId, post, queue } from "./outbox.js";
+import { needsSaving } from "./reminder.js";
 import { POLL_PATIENCE } from "./table.js";
 import { betweenTaps } from "./taps.js";
 
@@ -14,18 +17,6 @@ function start(step) {
 }
 
 export const newGame = () => start("cards");
-
-export async function openSavedGame(file, { max_saved_bytes: most }) {
-  try {
-    if (file.size > most) throw new Error(`${file.name} is larger than ${most / 1e6} MB, the limit for a saved game.`);
-    notify(`Opening ${file.name}…`);
-    const game = await api("PUT", `games/${newId()}?${new URLSearchParams({ name: file.name })}`, file);
-    notify(`Opened “${game.name}”.`);
-    location.hash = `#${game.id}/score`;
-  } catch (error) {
-    complain(error);
-  }
-}
 
 /** Resolves to whether the game is gone. */
 export async function deleteGame(game) {
@@ -47,28 +38,52 @@ export function gameSummary({ id, name, created, players, photo, tally, step, pl
   ];
 }
 
+/** The stored games with what is still on its way to them, and without those in which nothing was done. */
+function withPending(stored, blank) {
+  const changesOf = (id) => queue.filter(({ game, method }) => game === id && method !== "PUT");
+  const unborn = queue.filter(({ game, method }) => method === "PUT" && !stored.some(({ id }) => id === game));
+  return [...unborn.reverse().map(({ game }) => ({ ...blank, id: game })), ...stored]
+    .filter(({ id, empty }) => !empty || changesOf(id).length > 0)
+    .map((game) => ({ ...game, empty: false, name: changesOf(game.id).findLast(({ body }) => body?.name)?.body.name ?? game.name }));
+}
+
 export function homeScreen(setup) {
   const { batch } = setup;
   const list = h("section", { class: "stack games" });
   const picker = h("input", {
     id: "saved-game", type: "file", hidden: true,
-    onchange: ({ target }) => (target.files[0] && openSavedGame(target.files[0], setup), (target.value = "")),
+    onchange: ({ target }) => (target.files[0] && openSaved(target.files[0], setup).then(follow), (target.value = "")),
   });
-  let drawn = null;
+  const guide = h("div", { class: "stack" });
+  let [drawn, asked] = [null, 0];
 
   const row = (game) => h("li", { class: "panel row" },
     h("a", { class: "row grow", "data-key": game.id, href: game.step && `#${game.id}/${game.step}` }, gameSummary(game)),
     button({ class: "plain", "aria-label": `Delete ${game.name}`, onclick: async () => (await deleteGame(game)) && follow() }, icon("bin")));
 
+  function saving(games) {
+    const unsaved = games.filter(needsSaving).length;
+    return h("div", { class: classes("stack", unsaved && "advice") },
+      unsaved > 0 && `${unsaved === 1 ? "One game is" : `${unsaved} games are`} in no file yet. ${transport.risk()}`,
+      button({ "data-key": "save", onclick: () => saveAllGames().then(follow) }, icon("keep"), "Save all games"));
+  }
+
   async function follow() {
-    const games = await api("GET", "games", null, drawn && POLL_PATIENCE).catch((error) => void (drawn || error.undelivered || complain(error)));
-    if (!games || JSON.stringify(games) === drawn) return;
-    drawn = JSON.stringify(games);
+    const mine = ++asked;
+    const stored = await api("GET", "games", null, drawn && POLL_PATIENCE).catch((error) => void (drawn || error.undelivered || complain(error)));
+    if (!stored || (mine !== asked && drawn)) return;
+    const games = withPending(stored, setup.blank);
+    const state = JSON.stringify([games, games.map(needsSaving)]);
+    if (state === drawn) return;
+    drawn = state;
     const open = games.filter(({ tally }) => !tally?.settled).length;
     const heading = !batch ? "Your games" : open ? `${open} of ${games.length} still to finish` : "Every game is settled";
     const standings = games.some(({ tally }) => tally) && h("a", { class: "button", href: "#standings", "data-key": "standings" }, icon("standings"), "Standings");
     const rows = (batch ? games.reverse() : games).map(row);
-    betweenTaps(() => fill(list, rows.length > 0 && [h("div", { class: "row" }, h("h2", { class: "grow" }, heading), standings), h("ul", { class: "stack" }, rows)]));
+    betweenTaps(() => {
+      fill(list, rows.length > 0 && [h("div", { class: "row" }, h("h2", { class: "grow" }, heading), standings), !batch && saving(games), h("ul", { class: "stack" }, rows)]);
+      fill(guide, transport.installGuide(rows.length > 0));
+    });
   }
 
   follow();
@@ -79,7 +94,7 @@ export function homeScreen(setup) {
       h("p", {}, batch
         ? "Open each game to pick its cards, name its players and answer its checks. The table of scores follows."
         : "Pick your cards, walk around the tree with your camera, and get your score.")),
-    list,
+    list, guide,
     !batch && h("div", { class: "actions wrap", role: "group", "aria-label": "New game" },
       button({ class: "primary whole", onclick: newGame }, icon("camera"), "Score a finished tree"),
       button({ class: "grow", onclick: () => start("play") }, icon("trunk"), "Play a game"),

@@ -1,7 +1,9 @@
 // Changes and files on their way to Kunugi. Each is kept in the browser until it is answered, so it outlasts a
 // lost connection, a reload and a killed tab. It carries a key, by which one that arrives twice counts once.
 
-import { api } from "../common/api.js";
+import { api, connection } from "../common/api.js";
+import { notify } from "../common/dom.js";
+import { dropFile, filesKept, keepFile, keptFile } from "./queued-files.js";
 
 const PREFIX = "kunugi-outbox ";
 const PATIENCE = 30; // seconds to wait for the answer to a change before sending it again
@@ -26,22 +28,9 @@ export async function ifPossible(store) {
   }
 }
 
-let database;
-
-async function files(act) {
-  database ??= new Promise((resolve, reject) => Object.assign(indexedDB.open("kunugi-outbox"), {
-    onupgradeneeded: ({ target }) => target.result.createObjectStore("files"),
-    onsuccess: ({ target }) => resolve(target.result),
-    onerror: reject,
-  }));
-  const transaction = (await database).transaction("files", "readwrite");
-  const request = act(transaction.objectStore("files"));
-  return new Promise((resolve, reject) => Object.assign(transaction, { oncomplete: () => resolve(request.result), onabort: reject }));
-}
-
 function erase({ key, name }) {
   ifPossible(() => localStorage.removeItem(PREFIX + key));
-  if (name) ifPossible(() => files((store) => store.delete(key)));
+  if (name) ifPossible(() => dropFile(key));
 }
 
 export function dismiss(entry, answer, error) {
@@ -51,6 +40,12 @@ export function dismiss(entry, answer, error) {
   entry.resolve?.(answer ?? null);
 }
 
+function keep(entry) {
+  const isWanted = () => queue.includes(entry) && (!entry.error || entry.canRetry);
+  keepFile(entry.key, entry.file, isWanted).catch(() => isWanted() &&
+    notify(`This browser could not keep a copy of ${entry.name}. Leave the page open until its picture shows.`, { error: true }));
+}
+
 let lastTime = 0;
 
 /** Resolves to the answer, or to null if it is refused. An entry replaces an unsent one just before it with the same `topic`. */
@@ -58,13 +53,19 @@ export function post(fields, file) {
   lastTime = Math.max(Date.now(), lastTime + 1);
   const entry = { ...fields, key: `${lastTime}-${newId()}` };
   ifPossible(() => localStorage.setItem(PREFIX + entry.key, JSON.stringify(entry)));
-  if (file) ifPossible(() => files((store) => store.put(file, entry.key)));
   const before = queue.at(-1);
   entry.answered = new Promise((resolve) => queue.push(Object.assign(entry, { file, resolve })));
+  if (file) keep(entry);
   if (entry.topic && before?.topic === entry.topic && before.game === entry.game && !before.sending) dismiss(before);
   outbox.onchange(entry);
   sendAll();
   return entry.answered;
+}
+
+/** Resolves once the changes among these entries have been answered, or cannot be. */
+export function answered(entries) {
+  const cut = new Promise((resolve) => (connection.problem ? resolve() : connection.addEventListener("change", resolve, { once: true })));
+  return Promise.race([cut, entries.findLast(({ name }) => !name)?.answered]);
 }
 
 export function retry(entry) {
@@ -80,6 +81,7 @@ async function send({ key, game, method, path, body, name, file }) {
   await file.slice(0, 1).arrayBuffer().catch(() => {
     throw new Error(`${name} can no longer be opened on this device. Add it again.`);
   });
+  await filesKept(); // looking at a photo may end the tab
   return kind && api("PUT", `games/${game}/files?${new URLSearchParams({ name, once: key })}`, file);
 }
 
@@ -114,7 +116,7 @@ export async function restore() {
   const stored = (await ifPossible(() => Object.entries(localStorage))) ?? [];
   for (const [key, text] of stored.filter(([name]) => name.startsWith(PREFIX)).sort()) {
     const entry = JSON.parse(text);
-    if (entry.name) entry.file = await ifPossible(() => files((store) => store.get(entry.key)));
+    if (entry.name) entry.file = await ifPossible(() => keptFile(entry.key));
     if (entry.name && !entry.file) entry.error = `${entry.name} was lost before it could be sent. Add it again.`;
     if (localStorage.getItem(key)) queue.push(entry); // unless another tab has just sent it
   }

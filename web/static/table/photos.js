@@ -3,7 +3,7 @@
 import { button, classes, fill, h, svg } from "../common/dom.js";
 import { icon, iconPath } from "../common/icons.js";
 import { transport } from "../common/transport.js";
-import { openSavedGame } from "./home.js";
+import { holdsGames, openSaved } from "./game-files.js";
 import { dismiss, retry } from "./outbox.js";
 import { photoGrid, strayPhotos } from "./photo-tiles.js";
 import { webcam } from "./webcam.js";
@@ -46,11 +46,10 @@ export const progress = (table) =>
 
 export function photosScreen(table) {
   function take(files) {
-    const isSaved = ({ name }) => name.toLowerCase().endsWith(".kunugi");
     const isStill = ({ type }) => !type.startsWith("video/");
-    for (const file of [...files].filter(isSaved)) openSavedGame(file, table.setup);
+    for (const file of [...files].filter(holdsGames)) openSaved(file, table.setup);
     // Stills go first, so that the clip of a Live Photo is known for one.
-    table.upload([...files].filter((file) => !isSaved(file)).sort((a, b) => isStill(b) - isStill(a)));
+    table.upload([...files].filter((file) => !holdsGames(file)).sort((a, b) => isStill(b) - isStill(a)));
   }
 
   // These inputs are never redrawn: a phone hands its photo to the very element that opened the camera.

@@ -5,6 +5,7 @@ import { icon } from "../common/icons.js";
 import { leftoversLink } from "./leftovers.js";
 import { progress, readingNotes } from "./photos.js";
 import { questionCard } from "./question.js";
+import { saveReminder } from "./reminder.js";
 import { viewer } from "./viewer.js";
 
 const SEALS = new Map([[true, ["yes", "Met"]], [false, ["no", "Not met"]], [null, ["unknown", "Unknown"]]]);
@@ -75,7 +76,7 @@ export function scoreScreen(table) {
     const { result, pieces, said = {} } = table.game;
     const hasTree = pieces.length > 0;
     const isWaiting = !hasTree && table.busy && !table.game.tally; // for the first reading, which is no time for a pad
-    fill(head, table.busy && progress(table), !isWaiting && verdict(table), readingNotes(table, true));
+    fill(head, table.busy && progress(table), !isWaiting && verdict(table), readingNotes(table, true), table.game.tally?.settled && !table.busy && saveReminder(table));
     question.update();
     view.element.hidden = !hasTree;
     element.classList.toggle("empty", !hasTree);

@@ -3,6 +3,7 @@
 import { contentOf } from "../common/api.js";
 import { button, complain, h } from "../common/dom.js";
 import { icon } from "../common/icons.js";
+import { canDownload, canShare } from "../common/saving.js";
 
 const SETTLE_MS = 150; // Safari draws an SVG's photos only some time after it first draws the SVG
 
@@ -14,21 +15,21 @@ async function pngOf(svg) {
   await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
   canvas.getContext("2d").drawImage(image, 0, 0);
   URL.revokeObjectURL(image.src);
-  return new Promise((resolve) => canvas.toBlob(resolve, "image/png"));
+  return new Promise((resolve) => canvas.toBlob(resolve, "image/png")).finally(() => (canvas.width = 0));
 }
 
 /** The picture is shown first, since a browser shares only straight after a tap, and never over plain HTTP. */
 export async function share(path, name) {
   try {
     const files = [new File([await pngOf(await contentOf(path))], `${name}.png`, { type: "image/png" })];
-    const [address, canShare] = [URL.createObjectURL(files[0]), navigator.canShare?.({ files })];
+    const [address, hasSheet] = [URL.createObjectURL(files[0]), canShare(files[0])];
     const send = () => navigator.share({ files }).then(() => dialog.close(), (error) => error.name === "AbortError" || complain(error));
     const dialog = h("dialog", { class: "poster", "aria-label": "Share the picture", onclose: () => (dialog.remove(), URL.revokeObjectURL(address)) },
       h("img", { src: address, alt: name }),
       h("div", { class: "row end" },
         button({ onclick: () => dialog.close() }, "Close"),
-        h("a", { class: canShare ? "button" : "button primary", href: address, download: files[0].name }, icon("keep"), "Save"),
-        canShare && button({ class: "primary", onclick: send }, icon("share"), "Send")));
+        canDownload(files[0]) && h("a", { class: hasSheet ? "button" : "button primary", href: address, download: files[0].name }, icon("keep"), "Save"),
+        hasSheet && button({ class: "primary", onclick: send }, icon("share"), "Send")));
     document.body.append(dialog);
     dialog.showModal();
   } catch (error) {

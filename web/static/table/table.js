@@ -2,7 +2,7 @@
 
 import { api, connection, contentOf, showPicture } from "../common/api.js";
 import { complain, confirmed, notify, spoken } from "../common/dom.js";
-import { ifPossible, queue, newId, outbox, post } from "./outbox.js";
+import { answered, ifPossible, queue, newId, outbox, post } from "./outbox.js";
 import { betweenTaps } from "./taps.js";
 
 export const POLL_PATIENCE = 10; // seconds
@@ -115,11 +115,7 @@ class Table {
     }
   }
 
-  /** Resolves once the changes so far have been answered, or cannot be. */
-  sent() {
-    const cut = new Promise((resolve) => (connection.problem ? resolve() : connection.addEventListener("change", resolve, { once: true })));
-    return Promise.race([cut, this.queue.findLast(({ name }) => !name)?.answered]);
-  }
+  sent = () => answered(this.queue);
 
   /** Resolves to the game, or to null when the change was refused. */
   #change = (what, method, path, body, topic) => post({ game: this.game.id, what, method, path, body, topic });

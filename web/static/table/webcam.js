@@ -18,7 +18,7 @@ export function webcam(table, onchange) {
   function frame(width) {
     const canvas = h("canvas", { width, height: Math.round((width * video.videoHeight) / video.videoWidth) });
     canvas.getContext("2d").drawImage(video, 0, 0, canvas.width, canvas.height);
-    return new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.92));
+    return new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.92)).finally(() => (canvas.width = 0));
   }
 
   async function look() {
@@ -35,6 +35,7 @@ export function webcam(table, onchange) {
 
   async function start() {
     const mine = ++turn;
+    notify(); // such as that it did not start
     try {
       const wanted = { width: { ideal: 1920 }, height: { ideal: 1080 }, facingMode: "environment" };
       const opened = await navigator.mediaDevices.getUserMedia({ video: wanted });
