@@ -13,9 +13,9 @@ from ultralytics.nn.tasks import torch_safe_load
 from ...system.files import write_whole
 from ...vision import InputError
 from ...vision.detection.layout import CLASSES
-from .network import fold_stem, portable, pose_model
+from .network import fold_stem, portable, pose_model, with_peak_layer, without_peak_layer
 
-FORMAT = 2
+FORMAT = 3
 PREDICT_SIZE = 832  # Ultralytics' `predict` then shows a well-framed tree at the size that the network knows
 
 
@@ -31,8 +31,10 @@ class Checkpoint:
     inputs: dict[str, str] = field(default_factory=dict)  # digests of what its run was given
 
 
-def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
+def save_checkpoint(checkpoint: Checkpoint, path: Path, peaks_only: bool = True) -> None:
     network = copy.deepcopy(checkpoint.network).cpu().half().to(memory_format=torch.contiguous_format)
+    if peaks_only:
+        with_peak_layer(network)
     network.args, network.criterion = {"task": "pose", "imgsz": PREDICT_SIZE}, None
     stored = {
         "format": FORMAT,
@@ -64,9 +66,8 @@ def load_checkpoint(path: Path) -> Checkpoint:
         except Exception as error:  # a foreign file fails in many ways
             advice = "Give a .pt file from `kunugi train`."
             raise CheckpointError(f"{path} is not a Kunugi checkpoint. {advice}") from error
-    return Checkpoint(
-        network.float(), stored.get("crops", 0), stored.get("seconds", 0), stored.get("inputs", {})
-    )
+    network = without_peak_layer(network).float()
+    return Checkpoint(network, stored.get("crops", 0), stored.get("seconds", 0), stored.get("inputs", {}))
 
 
 def _from_format_1(stored: dict[str, Any]) -> Any:

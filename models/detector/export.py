@@ -36,7 +36,7 @@ def export(checkpoint: Checkpoint, path: Path, examples: Sequence[Example] = ())
     LOGGER.setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        save_checkpoint(checkpoint, saved := Path(folder, "kunugi.pt"))
+        save_checkpoint(checkpoint, saved := Path(folder, "kunugi.pt"), peaks_only=False)
         draft = YOLO(saved).export(format="onnx", dynamic=True, opset=17, imgsz=PREDICT_SIZE, device="cpu")
         metadata = {entry.key: entry.value for entry in onnx.load(draft).metadata_props}
         if examples:

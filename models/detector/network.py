@@ -7,10 +7,11 @@ import torch
 import yaml
 from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
-from ultralytics.nn.modules.block import ResNetBlock
+from ultralytics.nn.modules.block import SPP, ResNetBlock
 from ultralytics.nn.tasks import PoseModel
 
 from ...vision.detection.layout import BLOCK, CLASSES, KEYPOINT_NAMES, KEYPOINTS
+from ...vision.detection.peak_layer import PICKING, WINDOW
 
 BACKBONE_WEIGHTS = "timm/resnet18.a1_in1k"
 # ResNet's first stage is not trained: it is the dearest to train, and knows real photos.
@@ -57,6 +58,25 @@ def portable(network: Any) -> Any:
             block.cv2, block.cv3 = nn.Sequential(basic.conv2, basic.bn2), nn.Identity()
             block.shortcut = basic.downsample or nn.Identity()
             stage[number] = block
+    return network
+
+
+def with_peak_layer(network: Any) -> Any:
+    """End the class branch with the layer that keeps only peaks, as Ultralytics' users need it."""
+    branch, layer = without_peak_layer(network).model[-1].cv3, SPP(2, 1, (WINDOW,))
+    mixer = nn.Conv2d(2 * len(CLASSES), len(CLASSES), 1, bias=False).requires_grad_(False)
+    mixer.weight.copy_(torch.from_numpy(PICKING)[..., None, None])
+    layer.add_module("cv1", branch[0])
+    layer.add_module("cv2", mixer.to(branch[0].weight))
+    branch[0] = layer
+    return network
+
+
+def without_peak_layer(network: Any) -> Any:
+    """As training and reading need it."""
+    branch = network.model[-1].cv3
+    if isinstance(branch[0], SPP):
+        branch[0] = branch[0].cv1
     return network
 
 

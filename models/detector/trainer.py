@@ -22,7 +22,7 @@ from ...vision.detection.layout import CLASSES
 from ...vision.inputs.images import load_photo
 from .augmentation import random_crop
 from .loss import criterion
-from .network import FROZEN, untrained
+from .network import FROZEN, untrained, with_peak_layer, without_peak_layer
 from .optimizer import MuonAdam
 from .winograd import use_winograd
 
@@ -75,7 +75,7 @@ class Trainer(PoseTrainer):
         return data
 
     def get_model(self, cfg: Any = None, weights: Any = None, verbose: bool = True) -> Any:
-        return untrained() if weights is None else weights
+        return untrained() if weights is None else without_peak_layer(weights)
 
     def examples(self, path: str) -> Sequence[Example]:
         found = []
@@ -135,9 +135,16 @@ class Trainer(PoseTrainer):
             )
         super().optimizer_step()
 
+    def save_model(self) -> bool:
+        with_peak_layer(self.ema.ema)
+        try:
+            return super().save_model()
+        finally:
+            without_peak_layer(self.ema.ema)
+
     def validate(self) -> tuple[dict[str, float], float]:
         """Validate as `val` does, but without a loss, since ours is defined on crops."""
-        metrics = self.validator(model=copy.deepcopy(self.ema.ema))
+        metrics = self.validator(model=with_peak_layer(copy.deepcopy(self.ema.ema)))
         torch.set_num_threads(cores())
         fitness = metrics.pop("fitness")
         self.best_fitness = max(self.best_fitness or fitness, fitness)

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from typer.testing import CliRunner
 
 from kunugi.cli import app
@@ -28,7 +29,8 @@ import json, sys
 sys.modules["kunugi"] = None
 from ultralytics import YOLO
 for file in sys.argv[2:]:
-    (found,) = YOLO(file).predict(sys.argv[1], conf=0.4, iou=0.3, verbose=False)
+    settings = {"conf": 0.4, "iou": 0.3} if file.endswith(".onnx") else {}
+    (found,) = YOLO(file).predict(sys.argv[1], verbose=False, **settings)
     names = [found.names[int(label)] for label in found.boxes.cls]
     print(json.dumps([names, found.boxes.xyxy.tolist(), found.keypoints.xy.tolist()]))
 """
@@ -48,10 +50,12 @@ def test_both_files_predict_named_pieces_where_kunugi_is_not_installed(tmp_path)
     ).stdout.splitlines()
     true = Counter(piece.kind for piece in load_tree(DEMO / "truth.json").pieces)
     assert len(lines) == 2
-    for names, boxes, keypoints in map(json.loads, lines):
+    # The checkpoint gives a piece one box. NMS by boxes leaves repeats of the ONNX file's.
+    for (names, boxes, keypoints), most in zip(map(json.loads, lines), (1.15, 2), strict=True):
         assert np.shape(keypoints) == (len(names), 9, 2)
         for kind in ("twig", "leaf", "nest"):
-            assert true[kind] / 3 <= names.count(kind) <= true[kind] * 2, kind  # NMS by boxes leaves repeats
+            assert true[kind] / 3 <= names.count(kind) <= true[kind] * most, kind
+        assert names.count("trunk") < 2 * most - 0.5
         (left, top, right, bottom), (centre, foot, *_) = (
             part[names.index("trunk")] for part in (boxes, keypoints)
         )
@@ -80,10 +84,16 @@ def test_val_train_and_export_give_a_model_that_scores(tmp_path, monkeypatch):
     model, settings = YOLO(CHECKPOINT), {"data": "set/data.yaml", "project": str(tmp_path), "plots": False}
     assert model.val(**settings).box.map50 > 0.1
     model = YOLO(CHECKPOINT)
-    before = model.model.model[-1].cv3[0].weight.clone()
+    before = model.model.model[-1].cv3[0].cv1.weight.clone()
     model.train(trainer=Trainer, epochs=1, batch=2, **settings)
     assert not torch.equal(load_checkpoint(model.trainer.best).network.model[-1].cv3[0].weight, before)
+    (seen,) = model.predict(DEMO / "photo-01.jpg", verbose=False)
+    assert 5 <= seen.boxes.cls.tolist().count(CLASSES.index("twig")) <= 17
     exported = model.export(format="onnx")  # of one fixed size
+    # Kunugi reads the slopes of the peaks too.
+    batch = np.asarray(Image.open(DEMO / "photo-01.jpg").resize((832, 832))).transpose(2, 0, 1)[None] / 255
+    own, theirs = (Detector(Path(file)).forward(batch.astype("f4"))[4] for file in (ONNX, exported))
+    assert (theirs > 0.3).sum() == pytest.approx((own > 0.3).sum(), rel=0.3)
     found = Counter(
         piece["kind"]
         for piece in json.loads(kunugi("score", DEMO, "--model", exported, "--json"))["tree"]["pieces"]

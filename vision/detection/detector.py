@@ -15,6 +15,7 @@ from ..inputs.paths import InputError
 from ..inputs.photo import Photo
 from .layout import CLASSES
 from .passes import passes
+from .peak_layer import with_whole_maps
 from .prediction import Array, Prediction
 from .tiling import tiled
 
@@ -57,7 +58,7 @@ class Detector:
         try:
             if self.path.stat().st_size > MAX_MODEL_BYTES:
                 raise ValueError("too large")
-            content = self.path.read_bytes()
+            content = with_whole_maps(self.path.read_bytes())
             self._session = runtime.InferenceSession(content, options, ["CPUExecutionProvider"])
         except OSError as error:
             raise ModelError(f"The model {self.path} cannot be opened: {error.strerror}. {ADVICE}") from None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ... import __version__
 from ...system.files import write_whole
+from ...vision.detection.peak_layer import with_whole_maps
 from ...vision.inputs.paths import InputError
 from ..table.view import setup
 from . import runtimes
@@ -109,7 +110,7 @@ def _site_files(model: Path) -> Files:
     packs = {
         **runtimes.packs(),
         "kunugi": tar_pack(with_bytecode(own, runtimes.npm_files("pyodide"), keep_source=True)),
-        "model": compressed(model.read_bytes()),
+        "model": compressed(with_whole_maps(model.read_bytes())),
     }
     # Not named .gz, which some hosts would have the browser unpack on its own.
     paths = {
