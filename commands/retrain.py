@@ -10,11 +10,12 @@ from .common import printable
 from .learning import Artwork, Backgrounds, pictures_in, reporting_training_faults, training_report
 
 # For each minute of the budget and each core. A tree takes about 3 seconds to render, and 3 for each reading.
-DETECTOR_TREES, GRAPH_TREES, VALIDATION_TREES = 2, 1.8, 0.2
-DETECTOR_SHARE, GRAPH_STEPS = 0.35, 30  # of the budget; and for each minute of it
+DETECTOR_TREES, FUSION_TREES, VALIDATION_TREES = 2, 1.8, 0.2
+FUSION_STEPS = 10  # likewise
+DETECTOR_SHARE = 0.35  # of the budget
 RANDOM_SHARE = 0.1  # of the trees are grown at random, for the teams that ignore their cards
 DETECTOR_RATE = 0.7
-FIRST_FREE_SEED = 25_000  # no shipped weights have learnt from this one or those after it
+FIRST_FREE_SEED = 26_000  # no shipped weights have learnt from this one or those after it
 
 
 def register(app: typer.Typer) -> None:
@@ -39,14 +40,13 @@ def retrain(
         from ..datasets.simulator.splits import VALIDATION
         from ..datasets.simulator.synth import RANDOM, Recipe, synthesise
         from ..evaluation.figures import figures
-        from ..models import CHECKPOINT, GRAPH_WEIGHTS, ONNX, PRIOR
+        from ..models import CHECKPOINT, FUSION, ONNX, PRIOR
         from ..models.detector.checkpoint import load_checkpoint
         from ..models.detector.export import export
         from ..models.detector.timed import train
-        from ..models.graph.refit import Weights, compare, refit
+        from ..models.fusion.refit import Weights, compare, refit
         from ..system.cpu import cores
         from ..system.files import write_whole
-        from ..vision.graph.network import save_network
 
         played = Recipe(long_side=1024, backgrounds=pictures_in(backgrounds), artwork=artwork)
 
@@ -54,11 +54,11 @@ def retrain(
             seeds = range(first, first + max(1, round(trees * minutes * cores())))
             return list(watched(synthesise(out / name, recipe, seeds), len(seeds), f"Rendering for {name}"))
 
-        # The graph network learns from the detector's errors, so each has trees of its own.
+        # The fusion network learns from the detector's errors, so each has trees of its own.
         seen = render("detector", replace(played, photos=4, empty_share=0.03), seed, DETECTOR_TREES)
-        unseen = render("graph", played, seed := seed + len(seen), GRAPH_TREES)
+        unseen = render("fusion", played, seed := seed + len(seen), FUSION_TREES)
         unseen += render(
-            "graph", replace(played, team=RANDOM), seed + len(unseen), GRAPH_TREES * RANDOM_SHARE
+            "fusion", replace(played, team=RANDOM), seed + len(unseen), FUSION_TREES * RANDOM_SHARE
         )
         held = render("validation", played, VALIDATION.first_seed, VALIDATION_TREES)
 
@@ -69,12 +69,11 @@ def retrain(
             train(start, [(examples, 1)], saved, seconds, training_report(seconds), DETECTOR_RATE, seed)
         weights.mkdir(exist_ok=True)
         shutil.copy(saved, weights)
-        new = Weights(weights / ONNX.name, weights / GRAPH_WEIGHTS.name)
+        new = Weights(weights / ONNX.name, weights / FUSION.name)
         export(load_checkpoint(saved), weights / ONNX.name, examples)
-        network, prior = refit(unseen, max(1, round(minutes * GRAPH_STEPS)), new.detector)
-        save_network(network, new.graph)
-        write_whole(weights / PRIOR.name, prior)
-        before, after = (figures(one)["score"] for one in compare([Weights(ONNX, GRAPH_WEIGHTS), new], held))
+        steps = max(1, round(minutes * cores() * FUSION_STEPS))
+        write_whole(weights / PRIOR.name, refit(unseen, steps, new))
+        before, after = (figures(one)["score"] for one in compare([Weights(ONNX, FUSION), new], held))
     typer.echo(f"Rendered validation trees ({len(held)}), each scored for its own cards, with the old prior:")
     for name in ("conditions_right", "games_wholly_right"):
         typer.echo(f"  {name.replace('_', ' ')}: {before[name]:.1%} before, {after[name]:.1%} after")

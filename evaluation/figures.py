@@ -65,7 +65,7 @@ RATIOS: dict[str, Ratios] = {
         "within_3_degrees": (_of("cameras right"), _of("labelled photos")),
     },
     "matching": {
-        "pieces_tracked": (_of("tracked"), _of("labelled pieces")),
+        "pieces_tracked": (_of("tracked"), _all("true")),
         "pieces_read": (_all("real"), _all("true")),
         "pieces_real": (_all("real"), _all("read")),
     },

@@ -13,16 +13,10 @@ from ..datasets.examples import Example, simulated_examples
 from ..datasets.targets import targets
 from ..scoring import load_tree
 from ..scoring.setup import parse_game
-from ..vision.association.tracks import NOTCH, Track
-from ..vision.cameras.pinhole import Cameras, lengths
+from ..vision.cameras.pinhole import Cameras
 from ..vision.detection import layout as at
 from ..vision.detection.layout import HOLDERS, KEYPOINTS, STRIDE, TREE_SIZE
 from ..vision.detection.prediction import Array, OutputMaps, Prediction
-from ..vision.reconstruction.incremental import Reconstruction
-
-SAME_PIECE = 25.0  # detector pixels, on average over the photos, within which a track is that piece
-# By kind of track: what its centre and each end count for in that distance.
-_SHARES = np.array([*[(0.55, 0.45, 0)] * 3, (1, 0, 0), (0.4, 0.3, 0.3), (0.55, 0.45, 0), (2, 0, 0)])
 
 
 def in_photo_units(example: Example, points: Array) -> Array:
@@ -73,7 +67,7 @@ class GroundTruth:
         self.game = parse_game(**tomllib.loads(game_file.read_text(encoding="utf-8"))) if played else None
         self.examples = {example.path.name: example for example in simulated_examples(folder)}
         first = next(iter(self.examples.values()))
-        self.kinds = np.r_[first.kinds, [NOTCH] * (self.tree.free_trunk_notches or 0)].astype(int)
+        self.kinds = np.r_[first.kinds, [at.NOTCH] * (self.tree.free_trunk_notches or 0)].astype(int)
         self.holders = first.holders
         self._cameras, trunk_height = dict[str, Cameras](), scene["places"]["trunk"][2][2]
         for name, photo in scene["photos"].items():
@@ -83,6 +77,23 @@ class GroundTruth:
             self._cameras[name] = Cameras(
                 rotation, -rotation @ centre / trunk_height, focal / max(photo["size"])
             )
+        self._trunk_height, self._places = trunk_height, list(scene["places"].values())
+
+    @property
+    def places(self) -> Array:
+        """(truths, 3, 3): the centre and ends of each piece and the trunk, then of each free notch."""
+        examples = list(self.examples.values())
+        cameras = Cameras.stack(list(self._cameras.values()))
+        # Only their positions in the photos are stored, so the notches are triangulated.
+        seen = np.array([in_photo_units(one, np.asarray(one.notches)[:, :2]) for one in examples])
+        rays = cameras[:, None].rays(seen)
+        across = np.eye(3) - rays[..., None] * rays[..., None, :]
+        notches = np.linalg.pinv(across.sum(axis=0)) @ (across @ cameras.centres[:, None, :, None]).sum(
+            axis=0
+        )
+        return np.vstack(
+            [np.array(self._places) / self._trunk_height, np.swapaxes(notches, 1, 2).repeat(3, 1)]
+        )
 
     def cameras(self, predictions: Sequence[Prediction]) -> Cameras:
         return Cameras.stack([self._cameras[prediction.name] for prediction in predictions])
@@ -93,40 +104,10 @@ class GroundTruth:
         errors = np.degrees(np.arccos(np.clip((np.einsum("aij,bij->ab", turns, turns) - 1) / 2, -1, 1)))
         return errors[np.minimum(errors, 10).sum(axis=1).argmin()]
 
-    def misses(self, scene: Reconstruction, tracks: Sequence[Track]) -> tuple[Array, Array]:
-        """How far each track is from each true piece, then notch: under 1 if it could be that one.
-
-        Also whether the track has that piece's ends the other way round. Both are (tracks, truths).
-        """
-        examples = [self.examples[prediction.name] for prediction in scene.predictions]
-        pixels = np.array([prediction.maps.pixel for prediction in scene.predictions])[:, None, None, None]
-        true = np.array(
-            [
-                in_photo_units(
-                    one, np.vstack([one.points, np.asarray(one.notches)[:, None, :2].repeat(3, 1)])
-                )
-                for one in examples
-            ]
-        )
-        kinds = np.array([track.kind for track in tracks], int)
-        seen = scene.cameras.project(np.vstack([track.points for track in tracks])).reshape(
-            len(true), -1, 1, 3, 2
-        )
-        shown = np.array([(track.detections >= 0).any(axis=1) for track in tracks])
-        straight, swapped = (
-            np.einsum(
-                "ptks,tp,ts->tk", lengths(true[:, None] - seen[..., order, :]) / pixels, shown, _SHARES[kinds]
-            )
-            / (shown.sum(axis=1, keepdims=True) * SAME_PIECE)
-            for order in ([0, 1, 2], [0, 2, 1])
-        )
-        swap = (swapped < straight) & (kinds == at.SHIMENAWA)[:, None]
-        return np.where(kinds[:, None] == self.kinds, np.where(swap, swapped, straight), np.inf), swap
-
 
 def identify(misses: Array, preference: Array) -> Array:
-    """The truth that each track is, or -1. No truth is given twice: the nearer and preferred track has it."""
-    tracks, truths = linear_sum_assignment(np.where(misses < 1, misses - preference[:, None] - 2, 0))
+    """The truth that each guess is, or -1. No truth is given twice: the nearer and preferred guess has it."""
+    guesses, truths = linear_sum_assignment(np.where(misses < 1, misses - preference[:, None] - 2, 0))
     identities = np.full(len(misses), -1)
-    identities[tracks] = np.where(misses[tracks, truths] < 1, truths, -1)
+    identities[guesses] = np.where(misses[guesses, truths] < 1, truths, -1)
     return identities

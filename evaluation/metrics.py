@@ -11,12 +11,12 @@ from ..scoring import Tree, score
 from ..scoring.doubts import Doubt
 from ..scoring.pieces import KINDS as SCORED_KINDS
 from ..scoring.setup import Game
-from ..vision.association.tracks import Track
 from ..vision.detection import layout as at
-from ..vision.detection.layout import END_CLASSES, TREE_SIZE
+from ..vision.detection.layout import END_CLASSES, KINDS, TREE_SIZE
 from ..vision.detection.prediction import PLAIN_SCORE, Array, Prediction
+from ..vision.reading import Place
 from ..vision.reconstruction.incremental import Reconstruction
-from .ground_truth import GroundTruth, identify, in_photo_units
+from .ground_truth import GroundTruth, in_photo_units
 from .player import SEEN_CARDS, game_tallies, games_of, with_true_leftovers
 
 Tallies = Counter[str]
@@ -72,27 +72,24 @@ def detection_tallies(example: Example, prediction: Prediction) -> Tallies:
     return tallies
 
 
-def reprojection_tallies(scene: Reconstruction, pieces: Sequence[Track]) -> Tallies:
+def reprojection_tallies(scene: Reconstruction, pieces: Sequence[Place]) -> Tallies:
     """Strong detections against the tree as read, which needs no labels. Hidden pieces count as missed."""
-    tallies, points = Tallies(), np.reshape([piece.points for piece in pieces], (-1, 3, 3))
+    tallies, points = Tallies(), np.reshape([(piece.centre, *piece.ends) for piece in pieces], (-1, 3, 3))
     if len(scene.predictions) < FEWEST_WITNESSES:
         return tallies
     for label in MEASURED_CLASSES:
-        places = scene.cameras.project(points[_points_of(label, [piece.kind for piece in pieces])])
+        places = scene.cameras.project(
+            points[_points_of(label, [KINDS.index(piece.kind) for piece in pieces])]
+        )
         for prediction, wanted in zip(scene.predictions, places, strict=True):
             detected, false = _matched(prediction, label, wanted, prediction.maps.pixel)
             tallies.update({"reprojected": len(wanted), "astray": int((~detected).sum()) + false})
     return tallies
 
 
-def geometry_tallies(ground_truth: GroundTruth, scene: Reconstruction, tracks: Sequence[Track]) -> Tallies:
-    """How many cameras are right, and how many true pieces have a track."""
-    identities = identify(ground_truth.misses(scene, tracks)[0], np.zeros(len(tracks)))
-    pieces = np.array([track.kind < at.TRUNK for track in tracks])
+def camera_tallies(ground_truth: GroundTruth, scene: Reconstruction) -> Tallies:
     errors = ground_truth.camera_errors(scene.predictions, scene.cameras)
-    return Counter(
-        {"cameras right": int((errors < CAMERA_REACH).sum()), "tracked": int((identities[pieces] >= 0).sum())}
-    )
+    return Counter({"cameras right": int((errors < CAMERA_REACH).sum())})
 
 
 def score_tallies(

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -51,14 +51,17 @@ def true_centres(folder: Path) -> Centres:
 
 
 def piece_tallies(truth: Tree, centres: Centres, reading: Reading | None) -> Counter[str]:
-    """For each kind: the "true" pieces, those "read", which of those are "real", and "held right" too."""
+    """For each kind: the "true" pieces, those "read", which of those are "real", and "held right" too.
+
+    A true piece is "tracked" if it is read or doubted.
+    """
     tallies = Counter(f"true {piece.kind}" for piece in truth.pieces)
     if reading is None:
         return tallies
-    names, true_supports = (
-        _true_names(truth, centres, reading),
-        {piece.id: set(piece.on) for piece in truth.pieces},
-    )
+    considered = [name for name in reading.places if name != TRUNK]
+    tallies["tracked"] = len(_true_names(truth, centres, reading, considered))
+    names = _true_names(truth, centres, reading, [piece.id for piece in reading.tree.pieces]) | {TRUNK: TRUNK}
+    true_supports = {piece.id: set(piece.on) for piece in truth.pieces}
     for piece in reading.tree.pieces:
         tallies[f"read {piece.kind}"] += 1
         if piece.id in names:
@@ -69,21 +72,21 @@ def piece_tallies(truth: Tree, centres: Centres, reading: Reading | None) -> Cou
     return tallies
 
 
-def _true_names(truth: Tree, centres: Centres, reading: Reading) -> dict[str, str]:
-    read, distances = reading.tree.pieces, []
+def _true_names(truth: Tree, centres: Centres, reading: Reading, read: Sequence[str]) -> dict[str, str]:
+    distances = []
     for view in reading.views if read and truth.pieces else ():
         if view.name in centres:
             size, known = centres[view.name]
             true = np.array([known.get(piece.id, (np.nan, np.nan)) for piece in truth.pieces])
-            found = np.array([view.marks[piece.id].centre for piece in read]) * size
+            found = np.array([view.marks[name].centre for name in read]) * size
             box = np.reshape([mark.box for mark in view.marks.values()], (-1, 2)) * size
             distances.append(
                 np.linalg.norm(found[:, None] - true, axis=2) / np.sqrt(np.ptp(box, axis=0).prod())
             )
     if not distances:
-        return {TRUNK: TRUNK}
-    alike = np.equal.outer([piece.kind for piece in read], [piece.kind for piece in truth.pieces])
+        return {}
+    alike = np.equal.outer(
+        [reading.places[name].kind for name in read], [piece.kind for piece in truth.pieces]
+    )
     which = identify(np.where(alike, np.mean(distances, axis=0) / SAME_PIECE, np.inf), np.zeros(len(read)))
-    return {piece.id: truth.pieces[true].id for piece, true in zip(read, which, strict=True) if true >= 0} | {
-        TRUNK: TRUNK
-    }
+    return {name: truth.pieces[true].id for name, true in zip(read, which, strict=True) if true >= 0}

@@ -19,9 +19,9 @@ from ..vision.pipeline import run
 from .ground_truth import GroundTruth, true_prediction
 from .metrics import (
     Tallies,
+    camera_tallies,
     count_tallies,
     detection_tallies,
-    geometry_tallies,
     reprojection_tallies,
     score_tallies,
     vouched_tallies,
@@ -110,12 +110,12 @@ class Trial:
             tallies.update(count_tallies(truth, prediction))
         if stages:
             tallies["photos used"] = len(stages.scene.predictions)
-            tracks = [stages.tracks[piece.id] for piece in stages.reading.tree.pieces]
-            tallies.update(reprojection_tallies(stages.scene, tracks))
+            places = [stages.reading.places[piece.id] for piece in stages.reading.tree.pieces]
+            tallies.update(reprojection_tallies(stages.scene, places))
         if self.ground_truth:
-            tallies.update({"labelled photos": len(predictions), "labelled pieces": len(truth.pieces)})
+            tallies["labelled photos"] = len(predictions)
             if stages:
-                tallies.update(geometry_tallies(self.ground_truth, stages.scene, stages.graph.tracks))
+                tallies.update(camera_tallies(self.ground_truth, stages.scene))
         if self.centres:
             tallies.update(piece_tallies(truth, self.centres, reading))
         tallies.update(score_tallies(truth, tree, doubts, self.game, self.player))

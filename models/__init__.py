@@ -7,5 +7,5 @@ __all__ = ["CHECKPOINT", "ONNX"]
 _WEIGHTS = Path(__file__).with_name("weights")
 CHECKPOINT = _WEIGHTS / "kunugi.pt"
 ONNX = _WEIGHTS / "kunugi.onnx"
-GRAPH_WEIGHTS = _WEIGHTS / "graph.npz"
+FUSION = _WEIGHTS / "fusion.npz"
 PRIOR = _WEIGHTS / "prior.json"

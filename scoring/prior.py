@@ -2,7 +2,7 @@
 
 A team stops at the seventh lantern, so with Lighting Tree in play seven are likelier than six. The prior is a
 table of likelihood ratios, for each margin of each condition and each level of skill. The team's level is
-judged from all five cards and from how full the tree is. `models.graph.prior` fits the table.
+judged from all five cards and from how full the tree is. `models.fusion.prior` fits the table.
 """
 
 import json

@@ -48,7 +48,7 @@ def fits_together(scene: Reconstruction) -> bool:
 
 def shows_a_kunugi(scene: Reconstruction) -> bool:
     usual = np.quantile([tree_score(prediction) for prediction in scene.predictions], 0.7)
-    return bool(scene.tracks and usual >= (CONVINCING_IN_3D if fits_together(scene) else CONVINCING))
+    return bool(usual >= (CONVINCING_IN_3D if fits_together(scene) else CONVINCING))
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -45,6 +45,11 @@ class Place:
     centre: Point3
     ends: tuple[Point3, Point3]
 
+    @classmethod
+    def of(cls, kind: str, points: "NDArray[np.floating]") -> "Place":
+        centre, first, second = map(tuple, points.astype(float).round(4).tolist())
+        return cls(kind, centre, (first, second))
+
 
 @dataclass(frozen=True)
 class View:

@@ -1,4 +1,4 @@
-"""The arithmetic of training: the quick convolution, and the graph network's fitting."""
+"""The arithmetic of training: the quick convolution, and the fusion network's fitting."""
 
 import copy
 import json
@@ -10,14 +10,13 @@ from trees import grow, many, maybe_absent
 
 from kunugi.evaluation.ground_truth import GroundTruth, identify, true_prediction
 from kunugi.models.detector.winograd import use_winograd
-from kunugi.models.graph.cases import Case, prefilter_rows, reconstructions_of
-from kunugi.models.graph.prior import fit_prior, read_games
-from kunugi.models.graph.trainer import Trainer, fit, fit_prefilter
+from kunugi.models.fusion.cases import cases_of
+from kunugi.models.fusion.prior import fit_prior, read_games
+from kunugi.models.fusion.trainer import Trainer, fit
 from kunugi.scoring import prior, score
 from kunugi.scoring.setup import parse_game
-from kunugi.vision.graph.features import Features
-from kunugi.vision.graph.network import GraphNetwork, load_network, save_network, sigmoid
-from kunugi.vision.graph.track_features import TrackFeatures
+from kunugi.vision.fusion.layers import sigmoid
+from kunugi.vision.fusion.network import forward, load_network, save_network
 
 
 @pytest.mark.parametrize("size", [(12, 18), (9, 6), (7, 6)])
@@ -51,38 +50,41 @@ def test_winograd_in_16_bits_stays_near_the_plain_convolution():
     assert all((one - other).norm() < 0.025 * other.norm() for one, other in zip(got, wanted, strict=True))
 
 
-def test_a_true_piece_goes_to_one_track_only():
+def test_a_true_piece_goes_to_one_guess_only():
     misses = np.array([[0.2, 5], [0.3, 5], [5, 1.2]])
     assert identify(misses, np.zeros(3)).tolist() == [0, -1, -1]
     assert identify(misses, np.array([0, 0.3, 0])).tolist() == [-1, 0, -1]
 
 
 @pytest.fixture(scope="module")
-def read(rendered):
-    ground_truth = GroundTruth(rendered[0])
-    predictions = [true_prediction(example) for example in list(ground_truth.examples.values())[::3]]
-    return TrackFeatures(next(reconstructions_of(predictions, ground_truth))), ground_truth
-
-
-def test_fitting_can_go_on_from_the_shipped_network(read):
-    shipped = load_network()
-    features = Features.of(read[0], sigmoid(shipped.prefilter(read[0].alone)))
-    again = Trainer.after(shipped, [Case.of(*read, shipped)]).finished()
-    assert again.forward(features)[-1].presence == pytest.approx(
-        shipped.forward(features)[-1].presence, abs=0.01
+def case(rendered, tmp_path_factory):
+    truth = GroundTruth(rendered[0])
+    predictions = [true_prediction(example) for example in list(truth.examples.values())[::3]]
+    return max(
+        cases_of(truth, predictions, tmp_path_factory.mktemp("rows")), key=lambda case: len(case.views)
     )
 
 
-def test_a_new_graph_network_learns_a_tree_and_keeps_it_when_saved(read, tmp_path):
-    prefilter = fit_prefilter([prefilter_rows(*read)], steps=60)
-    case = Case.of(*read, prefilter)
-    trainer = Trainer.after(prefilter, [case])
-    first, *_, last = fit(trainer, [case], 60)
-    assert last < first / 3
-    save_network(GraphNetwork({**prefilter.weights, **trainer.finished().weights}), tmp_path / "network.npz")
-    presence = load_network(tmp_path / "network.npz").forward(case.features)[-1].presence
-    real = identify(case.misses, sigmoid(presence)) >= 0
-    assert presence[real].mean() > presence[~real].mean() + 2
+def decided(network, case):
+    varied = case.varied(np.random.default_rng(0))
+    return varied, forward(network, varied.views, varied.queries, varied.strengths)[1][-1]
+
+
+def test_pytorch_and_numpy_run_the_same_network(case):
+    shipped = load_network()
+    trainer = Trainer({name: torch.tensor(weight) for name, weight in shipped.weights.items()})
+    (_, read), (_, trained) = decided(shipped, case), decided(trainer, case)
+    assert sigmoid(trained.presence.numpy()) == pytest.approx(sigmoid(read.presence), abs=0.02)
+    assert trained.queries.places == pytest.approx(read.queries.places, abs=0.01)
+
+
+def test_a_new_network_learns_a_tree_and_keeps_it_when_saved(case, tmp_path):
+    save_network(fit(None, [case], 16, 2, tmp_path), tmp_path / "network.npz")
+    network = load_network(tmp_path / "network.npz")
+    assert network.weights.keys() == load_network().weights.keys()
+    varied, last = decided(network, case)
+    real = identify(varied.misses(last.queries)[0], sigmoid(last.presence)) >= 0
+    assert last.presence[real].mean() > last.presence[~real].mean() + 2
 
 
 def test_the_prior_learns_that_teams_reach_what_the_photos_leave_open(monkeypatch):

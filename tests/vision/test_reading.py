@@ -14,16 +14,18 @@ from kunugi.evaluation.metrics import reprojection_tallies
 from kunugi.evaluation.trials import Trial
 from kunugi.scoring import Piece, score
 from kunugi.scoring.answers import answer
-from kunugi.vision.cameras.pinhole import TRUNK_ENDS, fundamental_matrix
+from kunugi.vision.cameras.pinhole import TRUNK_ENDS, fundamental_matrix, lengths
 from kunugi.vision.cameras.three_views import _gap_forms
 from kunugi.vision.cameras.trunk import facing_trunk
 from kunugi.vision.detection.layout import FOOT, TRUNK
-from kunugi.vision.graph.network import load_network
-from kunugi.vision.graph.rivals import leaders
-from kunugi.vision.graph.tree import build_tree, predict_graph
+from kunugi.vision.fusion.evidence import fuse
+from kunugi.vision.fusion.network import load_network
+from kunugi.vision.fusion.queries import Queries
+from kunugi.vision.graph.tree import build_tree, leaders
 from kunugi.vision.pipeline import reconstruct_scene, run
 from kunugi.vision.reading import NoTreeError
 from kunugi.vision.reconstruction.incremental import reconstruct
+from kunugi.vision.reconstruction.repeats import viewpoints
 
 
 def predictions(folder, step=2):
@@ -50,8 +52,8 @@ def six(rendered):
 
 
 @pytest.fixture(scope="module")
-def graph_prediction(six):
-    return predict_graph(reconstruct_scene(six), load_network())
+def evidence(six):
+    return fuse(reconstruct_scene(six), load_network())
 
 
 @given(st.floats(-0.1, 0.1), st.floats(0.1, 0.4), st.floats(-0.3, 0), st.floats(0, 1), st.floats(0, 6))
@@ -84,7 +86,7 @@ def test_three_photos_a_third_of_the_way_apart_are_joined(rendered):
 def test_near_repeats_of_each_view_change_nothing_and_are_not_left_out(six):
     repeats = [replace(one, digest=f"{one.digest} {turn}") for one in six for turn in range(3)]
     stages = run(repeats)
-    assert (len(stages.reading.views), len(stages.graph.features.tracks_by_photo)) == (18, 6)
+    assert (len(stages.reading.views), len(viewpoints(stages.scene.cameras, stages.scene.fits))) == (18, 6)
     counts = [
         Counter(piece.kind for piece in one.pieces) for one in (stages.reading.tree, read_tree(six).tree)
     ]
@@ -180,15 +182,14 @@ def test_nothing_seen_is_no_tree(six):
 
 @settings(max_examples=25)
 @given(st.integers(0, 2**32), st.floats(0.1, 30))
-def test_any_prediction_gives_a_legal_tree_and_sound_doubts(graph_prediction, seed, spread):
+def test_any_prediction_gives_a_legal_tree_and_sound_doubts(evidence, seed, spread):
     rng = np.random.default_rng(seed)
-    probabilities = rng.random(len(graph_prediction.probabilities)) ** rng.uniform(0, 20)
-    points = np.array([track.points for track in graph_prediction.tracks]) * rng.uniform(0.5, 10)
+    probabilities = rng.random(len(evidence.probabilities)) ** rng.uniform(0, 20)
     wild = replace(
-        graph_prediction,
+        evidence,
         probabilities=probabilities,
-        leaders=leaders(graph_prediction.features.kinds, points, probabilities),
-        log_odds=rng.normal(0, spread, graph_prediction.log_odds.shape),
+        queries=replace(evidence.queries, places=evidence.queries.places * rng.uniform(0.2, 4)),
+        log_odds=rng.normal(0, spread, evidence.log_odds.shape),
         hidden=rng.random(7) * 2,
     )
     tree, doubts, _ = build_tree(wild)
@@ -201,15 +202,16 @@ def test_any_prediction_gives_a_legal_tree_and_sound_doubts(graph_prediction, se
     assert len({question.text for question in questions}) == len(questions)
 
 
-def test_a_doubted_twig_is_offered_as_the_holder_of_what_rests_on_it(graph_prediction):
-    tree, _, tracks = build_tree(graph_prediction)
+def test_a_doubted_twig_is_offered_as_the_holder_of_what_rests_on_it(evidence):
+    tree, _, places = build_tree(evidence)
     held = next(piece for piece in tree.pieces if piece.kind == "twig" and piece.on != ("trunk",))
-    holder = graph_prediction.tracks.index(tracks[held.on[0]])
-    probabilities = np.where(graph_prediction.leaders == holder, 0, graph_prediction.probabilities)
+    led_by = leaders(evidence.queries, evidence.probabilities)
+    holder = lengths(evidence.queries.places[:, 0] * evidence.span - places[held.on[0]].centre).argmin()
+    probabilities = np.where(led_by == holder, 0, evidence.probabilities)
     probabilities[holder] = 0.2
-    faint, doubts, named = build_tree(replace(graph_prediction, probabilities=probabilities))
-    names = {track: name for name, track in named.items()}
-    twig, lacking = names[tracks[held.id]], names[graph_prediction.tracks[holder]]
+    faint, doubts, named = build_tree(replace(evidence, probabilities=probabilities))
+    names = {place: name for name, place in named.items()}
+    twig, lacking = names[places[held.id]], names[places[held.on[0]]]
     assert lacking not in {piece.id for piece in faint.pieces}
     [doubt] = [doubt for doubt in doubts if (doubt.topic, doubt.piece) == ("support", twig)]
     choice = [option.on for option in doubt.ranked].index((lacking,))
@@ -219,13 +221,13 @@ def test_a_doubted_twig_is_offered_as_the_holder_of_what_rests_on_it(graph_predi
 
 def test_readings_that_share_one_pieces_chance_become_one_piece():
     twig = np.array([[0.5, 0, 1], [0, 0, 1], [1, 0, 1]])
-    points, kinds = np.array([twig, twig + 0.05, twig + 2, twig - 0.05]), np.array([0, 0, 0, 1])
-    assert leaders(kinds, points, np.array([0.4, 0.5, 0.1, 0.1])).tolist() == [1, 1, 2, 3]
-    assert leaders(kinds, points, np.array([0.9, 0.95, 0.1, 0.1])).tolist() == [0, 1, 2, 3]
+    queries = Queries(np.array([0, 0, 0, 1]), np.array([twig, twig + 0.05, twig + 2, twig - 0.05]))
+    assert leaders(queries, np.array([0.4, 0.5, 0.1, 0.1])).tolist() == [1, 1, 2, 3]
+    assert leaders(queries, np.array([0.9, 0.95, 0.1, 0.1])).tolist() == [0, 1, 2, 3]
 
 
-def test_detections_are_measured_against_the_reading_where_there_are_no_labels(six, graph_prediction):
-    scene, (tree, _, named) = reconstruct_scene(six), build_tree(graph_prediction)
+def test_detections_are_measured_against_the_reading_where_there_are_no_labels(six, evidence):
+    scene, (tree, _, named) = reconstruct_scene(six), build_tree(evidence)
     pieces = [named[piece.id] for piece in tree.pieces]
     points = sum({"nest": 1, "shimenawa": 3}.get(piece.kind, 2) for piece in tree.pieces)
     true = reprojection_tallies(scene, pieces)
@@ -245,8 +247,8 @@ def test_photos_that_show_almost_nothing_are_read_without_a_fault(six, seed, cou
         kept = (rng.random(scores.shape[2]) < share) & (rng.random((len(scores), 1, 1)) < share)
         starved.append(replace(prediction, maps=replace(prediction.maps, scores=scores * kept)))
     starved = [prediction for prediction in starved if len(prediction.detections.labels)]
-    assume(starved and (scene := reconstruct(starved)).tracks)
-    tree, doubts, tracks = build_tree(predict_graph(scene, load_network()))
-    assert np.isfinite([track.points for track in tracks.values()]).all()
+    assume(starved and (evidence := fuse(reconstruct(starved), load_network())))
+    tree, doubts, places = build_tree(evidence)
+    assert np.isfinite([(place.centre, *place.ends) for place in places.values()]).all()
     assert np.isfinite([option.chance for doubt in doubts for option in doubt.options]).all()
-    assert set(tracks) >= {piece.id for piece in tree.pieces}
+    assert set(places) >= {piece.id for piece in tree.pieces}

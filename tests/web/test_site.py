@@ -70,7 +70,7 @@ class OnlyShipped:
 sys.meta_path.insert(0, OnlyShipped)
 import kunugi.games.folder, kunugi.vision.pipeline
 import kunugi.web.site.engine, kunugi.web.site.walk
-kunugi.vision.graph.network.load_network()
+kunugi.vision.fusion.network.load_network()
 print(*(module.__file__ for name, module in sys.modules.items() if name.startswith("kunugi")), sep="\\n")
 """
 

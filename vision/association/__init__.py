@@ -1,1 +1,1 @@
-"""Step 4: match detections across photos, and triangulate them into tracks."""
+"""Step 4: match plain detections across photos, and triangulate them into tracks."""

@@ -8,7 +8,7 @@ import numpy as np
 from ..detection import layout as at
 from ..detection.prediction import Array, Prediction
 
-NOTCH = 6  # a free notch of the trunk is matched like a piece that is all centre
+PLAIN_OBSERVATION = 0.13  # the least score that counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +26,10 @@ class Observations:
     errors: Array  # (n, 3) in photo units; infinite for a point that the observation says nothing about
 
 
-def observations_of(
-    kind: int, predictions: Sequence[Prediction], least_score: float = 0, slots: Sequence[int] = (0, 1, 2)
-) -> Observations:
+def observations_of(kind: int, predictions: Sequence[Prediction]) -> Observations:
     # Each source: the class, the slot that it fills, and the keypoint that stands for each point.
     sources: list[tuple[int, int, tuple[int, int, int]]] = [(at.FREE_NOTCH, 0, (at.POINT, -1, -1))]
-    if kind != NOTCH:
+    if kind != at.NOTCH:
         sources = [(kind, 0, (at.CENTRE, at.FIRST_END, at.SECOND_END))]
         if kind in (at.NEST, at.SHIMENAWA):
             sources.append((kind, 0, (at.CENTRE, at.SECOND_END, at.FIRST_END)))
@@ -45,7 +43,7 @@ def observations_of(
     for photo, prediction in enumerate(predictions):
         found = prediction.detections
         for label, slot, layout in sources:
-            which = np.flatnonzero((found.labels == label) & (found.scores > least_score) & (slot in slots))
+            which = np.flatnonzero((found.labels == label) & (found.scores > PLAIN_OBSERVATION))
             errors = np.where(
                 np.array(layout) < 0, np.inf, found.errors[which][:, layout] * prediction.maps.pixel
             )

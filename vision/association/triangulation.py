@@ -5,7 +5,7 @@ Which observations belong to a piece is not known, so choosing them and triangul
 
 import numpy as np
 
-from ..cameras.pinhole import Cameras
+from ..cameras.pinhole import CROWN, Cameras
 from ..detection.prediction import Array
 from .observations import Observations
 
@@ -21,9 +21,8 @@ WORST_SEED, SEED_SCALE = (
 )  # the epipolar residual that rules a pair out, and that by which its worth falls
 REGRESSED_WEIGHT = 0.6  # in that residual, of a point that was regressed and not detected
 LEAST_FITS = (0.25, 0.35, 0.55)  # that a regressed centre or end has, however far off it is
-# A faint pull towards this point gives a depth to a piece that only one photo shows.
-CROWN = np.array([0, 0, 0.9])
-CROWN_PULL, CENTRE_PULL = 1.0, 12  # on a piece's centre; and of its centre on its ends
+# Faint pulls, of the crown on a centre and of that on its ends, give a depth to what one photo alone shows.
+CROWN_PULL, CENTRE_PULL = 1.0, 12
 
 
 class Triangulator:
@@ -99,7 +98,7 @@ class Triangulator:
         # Each gets its best partner before any gets a second, so that faint pieces are tried too.
         order = np.flatnonzero(misfit < WORST_SEED)
         order = order[np.argsort(-worth[order], kind="stable")]
-        turn = np.minimum(times_before(one[order]), times_before(other[order]))
+        turn = np.minimum(_times_before(one[order]), _times_before(other[order]))
         pairs = np.c_[one, other][order[np.argsort(turn, kind="stable")[:MOST_SEEDS]]]
         return self.triangulate(pairs, np.ones((len(pairs), 2, 3)))
 
@@ -117,18 +116,15 @@ class Triangulator:
         tracks = np.arange(len(points))[:, None]
         return chosen, agreement[tracks, chosen] * (chosen >= 0), squares[tracks, chosen]
 
-    def refine(self, points: Array, free: Array, rounds: int) -> tuple[Array, Array, Array]:
-        """Move tracks onto the observations that they choose."""
-        for _ in range(rounds):
-            chosen, agreement, squares = self.choose(points, free)
-            points = self.triangulate(
-                chosen,
-                (np.sqrt(agreement) * self.observations.scores[chosen])[..., None] / (1 + squares / OUTLIER),
-            )
+    def refine(self, points: Array, free: Array) -> tuple[Array, Array, Array]:
+        """Move tracks onto the observations that they choose, and choose again."""
+        chosen, agreement, squares = self.choose(points, free)
+        weights = np.sqrt(agreement) * self.observations.scores[chosen]
+        points = self.triangulate(chosen, weights[..., None] / (1 + squares / OUTLIER))
         return points, *self.choose(points, free)[:2]
 
 
-def times_before(values: Array) -> Array:
+def _times_before(values: Array) -> Array:
     order = np.argsort(values, kind="stable")
     times = np.empty(len(values), int)
     times[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])

@@ -8,6 +8,7 @@ from ..detection.prediction import Array
 
 NEAREST_DEPTH = 0.05  # points behind a camera are projected as if they lay here
 TRUNK_ENDS = np.array([[0.0, 0, 0], [0, 0, 1]])
+CROWN = np.array([0, 0, 0.9])  # the middle of the usual tree
 
 
 def skew(vectors: Array) -> Array:

@@ -2,6 +2,7 @@
 
 KINDS = ("twig", "leaf", "lantern", "nest", "shimenawa", "trunk")
 TWIG, LEAF, LANTERN, NEST, SHIMENAWA, TRUNK = range(6)
+NOTCH = 6  # in 3D, a free notch of the trunk is one more kind: a piece that is all centre
 
 # Points that 3D needs precisely are small objects of their own, since regressed keypoints are too coarse.
 POINTS = (

@@ -1,1 +1,1 @@
-"""Step 6: a graph network weighs the tracks, and NetworkX builds the tree from them."""
+"""Step 7: NetworkX builds the likeliest legal tree, and what else was plausible becomes its doubts."""

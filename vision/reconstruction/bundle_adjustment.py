@@ -83,7 +83,7 @@ def bundle_adjust(predictions: Sequence[Prediction], cameras: Cameras, tracks: S
 
 def upright(cameras: Cameras, tracks: Sequence[Track]) -> Cameras:
     """The same cameras, in the world where the matched trunk runs from the origin to z = 1."""
-    trunk = next((track for track in tracks if track.kind == at.TRUNK and track.photos > 1), None)
+    trunk = next((track for track in tracks if track.kind == at.TRUNK), None)
     if trunk is None:
         return cameras
     _, foot, top = trunk.points

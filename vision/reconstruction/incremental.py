@@ -7,8 +7,8 @@ from itertools import islice
 
 import numpy as np
 
-from ..association.tracks import PLAIN_OBSERVATION, Track, match
-from ..association.triangulation import CROWN
+from ..association.observations import PLAIN_OBSERVATION
+from ..association.tracks import Track, match
 from ..cameras.epipolar import EpipolarSearch
 from ..cameras.focal import Focals, starting_focals
 from ..cameras.pinhole import Cameras
@@ -24,11 +24,12 @@ SECOND_SEARCHED = 3  # after a first search that leaves a photo out, or whose us
 THIRD_SEARCHED = 6  # if the fit is still poor, and there are photos that the first search did not have
 POOR_FIT = 0.48
 ARRANGEMENTS = 4  # that are tried, at most
+PROMISING = 0.7  # of the best fit so far; an arrangement with less ends the search
 LOOSE_TOLERANCES = (8, 2.5)  # pixels; they free cameras that have settled a few degrees out
 MOST_SETTLING, SETTLING_GAIN = 5, 1.01  # rounds with those, each of which must raise the fit so much
 GOOD_FIT = 0.56  # the share of a photo's detections that a right camera plainly explains
 STRAY_FIT = 0.42  # against the usual photo of the set; one that fits worse shows something else
-FINAL_TOLERANCE = 2.0  # pixels
+FINAL_TOLERANCE = 2.5  # pixels
 REFINING_TOLERANCES, REGISTERING_TOLERANCES = (4.5, 2.5), (3, 2.5)  # pixels, after a search and after PnP
 OTHER_LENS_GAIN = 1.05  # by which the fit must rise, for a stated focal length to replace the usual one
 FULL_WITNESS = 0.3  # the evidence with which a photo fully bears a track out
@@ -69,15 +70,6 @@ class Reconstruction:
             for prediction in self.predictions
         ]
 
-    @cached_property
-    def span(self) -> float:
-        """The length in the world that a hundred detector pixels cover."""
-        pixels = np.array([prediction.maps.pixel for prediction in self.predictions])
-        return float(
-            np.median(np.linalg.norm(self.cameras.centres - CROWN, axis=1) / self.cameras.focals * pixels)
-            * 100
-        )
-
     def of_photos(self, kept: Sequence[int]) -> "Reconstruction":
         if len(kept) == len(self.cameras):
             return self
@@ -93,8 +85,8 @@ def _refined(
     predictions: Sequence[Prediction], cameras: Cameras, tolerances: Sequence[float] = REFINING_TOLERANCES
 ) -> Reconstruction:
     for tolerance in tolerances[:-1]:
-        cameras = bundle_adjust(predictions, cameras, match(predictions, cameras, tolerance, thorough=False))
-    return Reconstruction(predictions, cameras, match(predictions, cameras, tolerances[-1], thorough=False))
+        cameras = bundle_adjust(predictions, cameras, match(predictions, cameras, tolerance))
+    return Reconstruction(predictions, cameras, match(predictions, cameras, tolerances[-1]))
 
 
 def _settled(scene: Reconstruction) -> Reconstruction:
@@ -121,7 +113,6 @@ def _reregistered(scene: Reconstruction) -> Reconstruction:
             [scene.predictions[photo] for photo in others],
             scene.cameras[others],
             REGISTERING_TOLERANCES[0],
-            thorough=False,
         )
         found = PnP(tracks, scene.predictions[worst]).best(scene.cameras.focals[worst], scene.cameras[worst])
         if found is not None and np.linalg.norm(found[0].centres - scene.cameras.centres[worst]) > MOVED:
@@ -135,7 +126,10 @@ def _reregistered(scene: Reconstruction) -> Reconstruction:
 def _searched(predictions: Sequence[Prediction], focals: Focals) -> Reconstruction:
     scenes: list[Reconstruction] = []
     for cameras in islice(EpipolarSearch(predictions, focals).arrangements(), ARRANGEMENTS):
-        scenes.append(_reregistered(_refined(predictions, cameras)))
+        scene = _refined(predictions, cameras)
+        if scenes and scene.fits.sum() < PROMISING * _best(*scenes).fits.sum():
+            break
+        scenes.append(_reregistered(scene))
         if np.median(scenes[-1].fits) > GOOD_FIT and (
             len(scenes) > 1 or scenes[-1].fits.min() > EVEN_SHARE * scenes[-1].fits.max()
         ):

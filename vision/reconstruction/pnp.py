@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..association.tracks import NOTCH, Track
+from ..association.tracks import Track
 from ..cameras.cues import Cues
 from ..cameras.pinhole import TRUNK_ENDS, Cameras, lengths
 from ..cameras.trunk import facing_trunk, trunk_ends
@@ -54,10 +54,10 @@ class PnP:
     def __init__(self, tracks: Sequence[Track], prediction: Prediction) -> None:
         rows = []
         for track in tracks:
-            if track.kind != at.TRUNK and track.photos > 1:
+            if track.kind != at.TRUNK:
                 labels = (
                     (at.FREE_NOTCH, None, None)
-                    if track.kind == NOTCH
+                    if track.kind == at.NOTCH
                     else (track.kind, *at.END_CLASSES[track.kind])
                 )
                 for slot, label in enumerate(labels):

@@ -48,9 +48,11 @@ def _covisible(scene: Reconstruction) -> Array:
 def verified_tree_in(stages: Stages, predictions: Sequence[Prediction]) -> VerifiedTree | None:
     scene = stages.scene
     used = [predictions.index(prediction) for prediction in scene.predictions]
+    if not fits_together(scene):
+        return None
     fitting = scene.fits >= SURE_FIT * np.quantile(scene.fits, USUAL_QUANTILE)
     sure = np.compress(fitting & _covisible(scene), used).tolist()
-    if len(sure) < LEAST_PHOTOS or not fits_together(scene):
+    if len(sure) < LEAST_PHOTOS:
         return None
     landmarks = sorted(scene.tracks, key=lambda track: -track.evidence)[:LANDMARKS]
     focal, fit = float(np.median(scene.cameras.focals)), float(np.median(scene.fits))

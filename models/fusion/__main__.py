@@ -1,4 +1,4 @@
-"""Refit the graph network to the default detector: `python -m kunugi.models.graph --help`."""
+"""Refit the fusion network to the default detector: `python -m kunugi.models.fusion --help`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,8 +7,7 @@ import typer
 
 from ...evaluation.figures import figures
 from ...evaluation.trials import find_sets
-from ...vision.graph.network import save_network
-from .. import GRAPH_WEIGHTS
+from .. import FUSION
 from .refit import Weights, compare, refit
 
 
@@ -21,20 +20,17 @@ def main(
     ],
     out: Annotated[Path, typer.Option(help="The .npz file to write.")],
     steps: int = 600,
-    afresh: Annotated[bool, typer.Option(help="Start anew, as after a change of features.")] = False,
+    afresh: Annotated[bool, typer.Option(help="Start anew, as after a change of its inputs.")] = False,
     prior: Annotated[Path | None, typer.Option(help="The .json file for its prior.")] = None,
 ) -> None:
     """Train, compare, and write the new weights. Installing them is left to you."""
     sets, held = [one for folder in folders for one in find_sets(folder)], find_sets(validation)
-    if out.resolve() == GRAPH_WEIGHTS.resolve() or {one.resolve() for one in sets} & {
-        one.resolve() for one in held
-    }:
+    if out.resolve() == FUSION.resolve() or {one.resolve() for one in sets} & {one.resolve() for one in held}:
         raise typer.BadParameter("--out must not be the installed file, nor --validation among the folders.")
-    network, table = refit(sets, steps, afresh=afresh)
-    save_network(network, out)
+    table = refit(sets, steps, Weights(None, out), afresh)
     if prior:
         prior.write_text(table)
-    files = (out,) if afresh else (GRAPH_WEIGHTS, out)
+    files = (out,) if afresh else (FUSION, out)
     for file, tallies in zip(files, compare([Weights(None, file) for file in files], held), strict=True):
         typer.echo(f"{file}: {figures(tallies)['score']}")
 

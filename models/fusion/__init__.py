@@ -1,0 +1,1 @@
+"""Train the fusion network, and fit the prior to it."""
