@@ -10,7 +10,8 @@ from PIL import Image, ImageFilter
 from kunugi.evaluation.ground_truth import GroundTruth, true_prediction
 from kunugi.vision import Reader
 from kunugi.vision.inputs.images import photo_from_image
-from kunugi.web.site.walk import Walk
+from kunugi.vision.next_view import NextView
+from kunugi.web.site.walk import HEIGHT_PATIENCE, Walk
 
 
 @pytest.fixture(scope="module")
@@ -91,3 +92,14 @@ def test_a_photo_by_hand_counts_unless_it_shows_no_tree(look, all_round):
     assert sum(walk.add(all_round[0]).sides) == 1
     assert not walk.look(all_round[0]).take
     assert [walk.add(photo).complete for photo in all_round[2::2]] == [False] * 4 + [True]
+
+
+@pytest.mark.parametrize(("frame", "way"), [(1, "right"), (7, "left")])
+def test_it_leads_to_the_view_that_the_reading_wants(rendered, all_round, frame, way):
+    cameras = GroundTruth(rendered[1]).cameras([all_round[10], all_round[frame]])
+    turn = float(np.diff(cameras.bearings)[0] + 180) % 360 - 180
+    walk = Walk(all_round[::2], NextView(turn, 60))
+    assert walk.look(all_round[10]).advice.endswith(f"step to your {way}.")
+    *asking, last = (walk.look(all_round[frame]) for _ in range(HEIGHT_PATIENCE + 1))
+    assert all(one.advice.endswith("a little higher.") and not one.complete for one in asking)
+    assert last.take and last.complete

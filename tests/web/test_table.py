@@ -34,6 +34,7 @@ from kunugi.scoring import Piece, Tree, score
 from kunugi.vision.detection.layout import CLASSES, KEYPOINTS
 from kunugi.vision.detection.prediction import OutputMaps, Prediction
 from kunugi.vision.detection.prediction_file import dump_prediction, load_prediction
+from kunugi.vision.next_view import NextView
 from kunugi.web.table.coverage import coverage
 from kunugi.web.table.messages import download
 from kunugi.web.table.service import Service
@@ -298,6 +299,20 @@ def test_coverage_is_told_from_where_the_player_stands(bearings, sides, words):
     found = coverage(bearings, len(bearings))
     assert "".join(".x"[seen] for seen in found["sides"]) == sides
     assert words in found["advice"]
+
+
+@pytest.mark.parametrize(
+    ("turn", "rise", "words"),
+    [
+        (5, 20, "stay there, and hold the phone a little higher."),
+        (-95, 3, "go a step and a half to the left."),
+        (170, -15, "go to the opposite side, and hold the phone a little lower."),
+    ],
+)
+def test_the_view_that_would_save_a_check_is_asked_for_once_every_side_is_covered(turn, rise, words):
+    whole, half = (coverage(range(0, 60 * n, 60), n, wanted=NextView(turn, rise)) for n in (6, 3))
+    assert whole["one_more"] and whole["advice"].endswith(f"from your last, {words}")
+    assert not half["one_more"] and "missing" in half["advice"]
 
 
 def test_where_no_kunugi_was_found_the_advice_is_not_to_go_on(table):

@@ -16,6 +16,8 @@ from ...games.rereading import predictions_of
 from ...games.store import GAME_FILE
 from ...vision.detection.prediction import Prediction
 from ...vision.inputs.photo import PhotoError
+from ...vision.next_view import NextView
+from ..table.coverage import wanted_view
 from ..table.messages import Reply, json_reply
 from ..table.service import Service
 from ..table.uploads import PICTURES, kind_of_file
@@ -55,17 +57,18 @@ class Engine:
             if is_first or not (walk := self._walk):
                 walk = Walk()
                 with suppress(Refused):  # the game is not stored yet, or came without predictions
-                    walk = Walk(await self._with_games(game_id, lambda: self._of_a_tree(game_id)))
+                    walk = Walk(*await self._with_games(game_id, lambda: self._so_far(game_id)))
             self._walk, look = walk, await self._pictures.glance(frame)
             return asdict(walk.add(look) if is_taken else walk.look(look))
         except Exception as error:
             return {"fault": str(_explained(error))}
 
-    def _of_a_tree(self, game_id: str) -> list[Prediction]:
-        """The predictions on a game's photos, but for those in which the reading found no Kunugi."""
+    def _so_far(self, game_id: str) -> tuple[list[Prediction], NextView | None]:
+        """The predictions on a game's photos, but for those without a Kunugi, and the view that it lacks."""
         game = self._service.store.load(game_id)
+        wanted = wanted_view(game)
         game.photos = [one for one in game.photos if not (game.problem and one.id in game.photos_read)]
-        return predictions_of(game)
+        return predictions_of(game), wanted
 
     async def _reply(self, method: str, address: str, body: Any) -> Reply:
         path, _, text = address.partition("?")

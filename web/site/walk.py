@@ -11,15 +11,18 @@ import numpy as np
 
 from ...vision.advice import CONVINCING_IN_3D, LEAST_SHARPNESS, tree_score
 from ...vision.cameras.cues import Cues
+from ...vision.cameras.pinhole import CROWN, Cameras, unit
 from ...vision.detection import layout as at
 from ...vision.detection.prediction import PLAIN_SCORE, Array, Prediction
+from ...vision.next_view import NextView
 from ...vision.reconstruction.incremental import Reconstruction, reconstruct
 from ...vision.reconstruction.pnp import PnP
-from ..table.coverage import REACH, SIDES, coverage
+from ..table.coverage import MOST_PHOTOS, REACH, SIDES, coverage, height_advice
 
-MOST_PHOTOS = 12  # the walk ends here, even if it never learnt where it was
 STEP = 50  # degrees from every other photo at which the next is taken, where there is room
 WIDEST_GAP = 2 * REACH  # degrees between neighbouring photos of a complete round
+ON_THE_SPOT = 15  # degrees round the tree from a view that the reading wants
+HEIGHT_PATIENCE = 8  # frames for which its height is asked for too
 OFF_CENTRE = 0.3  # of a narrow gap: how far inside it a photo must be
 SAME_LAYOUT = 0.3  # the usual similarity of views 35 degrees apart; from 60 degrees on it is about 0.2
 # In a crowded tree something is always near, so each frame that is too alike allows a little more.
@@ -58,14 +61,18 @@ def framing_fault(look: Prediction) -> str | None:
 
 
 class Walk:
-    """One round of one tree. `taken` are the predictions on the photos that the game has already."""
+    """One round of one tree. `taken` are the predictions on the photos that the game has already.
 
-    def __init__(self, taken: Sequence[Prediction] = ()) -> None:
+    If their reading `wanted` one more view, the round is complete only with one more photo.
+    """
+
+    def __init__(self, taken: Sequence[Prediction] = (), wanted: NextView | None = None) -> None:
+        self._one_more, self._elevation = wanted, 0.0  # and that of the last photo, in degrees
         self._taken = [one for one in taken if tree_score(one) >= CONVINCING_IN_3D]
         self._scene: Reconstruction | None = None
         self._bearings: list[float] = []  # of the photos that could be placed, in the order taken
         self._unplaced = True  # whether a photo without a bearing has come since the last reconstruction
-        self._alike = self._blurred = 0  # frames since the last photo
+        self._alike = self._blurred = self._off_level = 0  # frames since the last photo
 
     def look(self, frame: Prediction) -> Guidance:
         self._place()
@@ -73,10 +80,15 @@ class Walk:
             return self._guidance(fault, framed=False)
         if self._complete():
             return self._guidance("")
-        bearing = self._locate(frame)
+        camera = self._locate(frame)
+        bearing = None if camera is None else float(camera.bearings)
         if not self._is_new(frame, bearing):
             self._alike += 1
             return self._guidance(self._way_from(bearing))
+        if self._is_round() and self._one_more and camera is not None and self._off_level < HEIGHT_PATIENCE:
+            self._off_level += 1
+            if height := height_advice(self._elevation + self._one_more.rise - _elevation(camera)):
+                return self._guidance(f"This is the spot. Now {height}.")
         asked = min(SHARP, max((one.sharpness for one in self._taken), default=1) - PATIENCE)
         if frame.sharpness < max(asked - PATIENCE * self._blurred, LEAST_SHARPNESS):
             self._blurred += 1
@@ -88,10 +100,12 @@ class Walk:
         self._place()
         if tree_score(photo) < CONVINCING_IN_3D:
             return self._guidance("That photo shows no Kunugi. Point the camera at the tree.", framed=False)
-        return self._take(photo, self._locate(photo))
+        camera = self._locate(photo)
+        return self._take(photo, None if camera is None else float(camera.bearings))
 
     def _take(self, frame: Prediction, bearing: float | None) -> Guidance:
         self._alike = self._blurred = 0
+        self._one_more = None
         self._taken.append(frame)
         if bearing is None:
             self._unplaced = True
@@ -116,26 +130,37 @@ class Walk:
             return
         self._unplaced, scene = False, reconstruct(self._taken)
         if len(scene.predictions) >= 3 and np.median(scene.fits) >= LEAST_FIT:
-            placed = dict(zip(scene.predictions, scene.cameras.bearings.tolist(), strict=True))
-            self._scene, self._bearings = scene, [placed[one] for one in self._taken if one in placed]
+            cameras = scene.cameras[
+                [scene.predictions.index(one) for one in self._taken if one in scene.predictions]
+            ]
+            self._scene, self._bearings, self._elevation = (
+                scene,
+                cameras.bearings.tolist(),
+                _elevation(cameras[-1]),
+            )
 
-    def _locate(self, frame: Prediction) -> float | None:
+    def _locate(self, frame: Prediction) -> Cameras | None:
         if not self._scene:
             return None
         found = PnP(self._scene.tracks, frame).best(float(np.median(self._scene.cameras.focals)))
-        return float(found[0].bearings) if found and found[1] >= LEAST_EXPLAINED else None
+        return found[0] if found and found[1] >= LEAST_EXPLAINED else None
 
     def _gaps(self) -> tuple[Array, Array]:
         """The bearing at which each gap between photos starts, and its width."""
         starts = np.sort(self._bearings)
         return starts, np.diff(np.r_[starts, starts[:1] + 360])
 
+    def _is_round(self) -> bool:
+        return len(self._bearings) >= SIDES and bool(self._gaps()[1].max() <= WIDEST_GAP)
+
     def _complete(self) -> bool:
-        round_enough = len(self._bearings) >= SIDES and self._gaps()[1].max() <= WIDEST_GAP
-        return bool(round_enough or len(self._taken) >= MOST_PHOTOS)
+        """It ends at `MOST_PHOTOS`, even if it never learnt where it was."""
+        return (self._is_round() and not self._one_more) or len(self._taken) >= MOST_PHOTOS
 
     def _wanted(self) -> tuple[Array, Array]:
         """The middle and the reach, in degrees, of each stretch from which a photo is still wanted."""
+        if self._is_round() and self._one_more:
+            return np.array([self._bearings[-1] + self._one_more.turn]), np.array([ON_THE_SPOT])
         starts, widths = self._gaps()
         wide = widths > (WIDEST_GAP if widths.max() > WIDEST_GAP else 360 / SIDES)
         return (starts + widths / 2)[wide], (widths / 2 - np.minimum(STEP, OFF_CENTRE * widths))[wide]
@@ -156,6 +181,10 @@ class Walk:
         # Bearings grow to the photographer's right.
         way = "right" if turns[(np.abs(turns) - reaches).argmin()] > 0 else "left"
         return f"{ONE_MORE}: step to your {way}." if covered else f"Walk on to your {way}."
+
+
+def _elevation(camera: Cameras) -> float:
+    return float(np.degrees(np.arcsin(unit(camera.centres - CROWN)[2])))
 
 
 def _turn(degrees: Array) -> Array:

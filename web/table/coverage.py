@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ...games.game import PlayedGame
+from ...scoring.cards import HAND
+from ...vision.next_view import NextView, next_view
+
 SIDES = 6
+MOST_PHOTOS = 12  # no more are asked for
+LEVEL = 8  # degrees up or down that are not worth a word
 REACH = 40  # degrees from the middle of a side within which a photo covers it; nobody steps exactly 60
 _WAY = (  # to each side, from where the last photo was taken; bearings grow to the photographer's right
     "",
@@ -13,9 +19,37 @@ _WAY = (  # to each side, from where the last photo was taken; bearings grow to 
     "two steps to the left",
     "one step to the left",
 )
+_HALF_STEPS = (
+    "stay there",
+    "go half a step to the {}",
+    "go one step to the {}",
+    "go a step and a half to the {}",
+    "go two steps to the {}",
+    "go two and a half steps to the {}",
+    "go to the opposite side",
+)
 
 
-def coverage(bearings: Sequence[float], photos: int, failed: bool = False) -> dict[str, Any]:
+def wanted_view(game: PlayedGame) -> NextView | None:
+    """From where one more photo is likely to save the players a check."""
+    reading = game.reading()
+    if not reading or game.unread or len(game.setup.cards) != HAND or len(game.photos) >= MOST_PHOTOS:
+        return None
+    return next_view(reading, [one for card in game.score().cards for one in card.conditions])
+
+
+def height_advice(rise: float) -> str:
+    return "" if abs(rise) < LEVEL else f"hold the phone a little {'higher' if rise > 0 else 'lower'}"
+
+
+def _way_to(wanted: NextView) -> str:
+    way = _HALF_STEPS[round(abs(wanted.turn) * SIDES / 180)].format("right" if wanted.turn > 0 else "left")
+    return ", and ".join(filter(None, [way, height_advice(wanted.rise)]))
+
+
+def coverage(
+    bearings: Sequence[float], photos: int, failed: bool = False, wanted: NextView | None = None
+) -> dict[str, Any]:
     """`bearings` are those of the photos that could be placed, in the order that they were taken.
 
     If the reading `failed`, no side counts.
@@ -38,6 +72,9 @@ def coverage(bearings: Sequence[float], photos: int, failed: bool = False) -> di
         advice = f"{count} still missing. From your last photo, go {_WAY[missing[0]]}."
     elif len(bearings) < SIDES:
         advice = f"Every side is covered. {SIDES} photos in all make the reading surer."
+    elif wanted:
+        advice = f"Every side is covered. One more photo may save a check: from your last, {_way_to(wanted)}."
     else:
         advice = "Every side is covered."
-    return {"sides": sides, "enough": all(sides) and len(bearings) >= SIDES, "advice": advice}
+    enough = all(sides) and len(bearings) >= SIDES
+    return {"sides": sides, "enough": enough, "advice": advice, "one_more": bool(enough and wanted)}

@@ -13,7 +13,7 @@ from ...scoring.measures import HOUSE_RULES
 from ...scoring.pieces import IN_THE_BOX, KINDS, TRUNK, has_right_support_count, may_rest_on, plural
 from ...scoring.setup import MAX_PLAYERS
 from ...vision.reading import Reading, View
-from .coverage import coverage
+from .coverage import coverage, wanted_view
 from .play import play_rules, play_view, position_of
 from .uploads import LIMITS, MAX_MEGABYTES
 
@@ -101,7 +101,9 @@ def view(game: PlayedGame) -> Json:
         "undo": {screen: game.steps[index].change for screen, index in undoable(game).items()},
         "last": step.change if len(game.history) > 1 else None,
         "redo": game.steps[-game.undone].change if game.undone else None,
-        "coverage": coverage([bearing for bearing in seen if bearing is not None], len(game.photos), failed),
+        "coverage": coverage(
+            [bearing for bearing in seen if bearing is not None], len(game.photos), failed, wanted_view(game)
+        ),
         "photos": [
             {
                 **photo.model_dump(include={"id", "name", "width", "height", "number"}),

@@ -81,7 +81,9 @@ export function scoreScreen(table) {
     view.element.hidden = !hasTree;
     element.classList.toggle("empty", !hasTree);
     const maySpend = table.game.play?.now?.to_spend > 0;
-    fill(notes, hasTree && maySpend && adviceLink(table), result?.warnings.map((warning) => h("p", { class: "advice" }, warning)));
+    const oneMore = table.game.coverage.one_more && !table.busy &&
+      h("a", { class: "button", href: table.link("photos"), "data-key": "one-more" }, icon("camera"), "One more photo may save a check");
+    fill(notes, oneMore, hasTree && maySpend && adviceLink(table), result?.warnings.map((warning) => h("p", { class: "advice" }, warning)));
     if (!result || isWaiting) return fill(sheet);
     const conditions = result.cards.flatMap((card) => card.conditions);
     const blank = conditions.filter(({ id, met }) => met === null && !Object.hasOwn(said, id) && !id.startsWith("harvester"));
