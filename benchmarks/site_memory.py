@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -29,6 +30,7 @@ KUNUGI = (sys.executable, "-m", "kunugi.cli")
 DEMO = ROOT / "datasets/demo"
 STORED_GAMES = 20
 CAMERA = (1600, 1200)
+SETTLE = 2  # seconds, for the process of a closed tab to end
 
 
 class Inputs:
@@ -76,6 +78,7 @@ def measured(tab: Tab, work: str) -> Iterator[None]:
         while not done.wait(0.1):
             sample()
 
+    time.sleep(SETTLE)
     for process in processes_of(tab.driver):
         with suppress(OSError):
             Path(f"/proc/{process.pid}/clear_refs").write_text("5")  # resets the high-water mark
@@ -90,8 +93,8 @@ def measured(tab: Tab, work: str) -> Iterator[None]:
 
 def photos(tab: Tab, inputs: Inputs) -> None:
     files = inputs.photos
+    tab.replace(tab.address)
     with measured(tab, "Started, on the cards"):
-        tab.replace(tab.address)
         tab.press("Score a finished tree")
         tab.see("Tree of")
     with measured(tab, "The first six of twelve photos"):
@@ -104,12 +107,14 @@ def photos(tab: Tab, inputs: Inputs) -> None:
 
 def stored(tab: Tab, inputs: Inputs) -> None:
     files, game = inputs.photos, inputs.saved_game
-    for _ in range(STORED_GAMES):
-        tab.home()
-        tab.choose("#saved-game", game)
-        tab.find("main.score")
-    with measured(tab, f"The list of {STORED_GAMES} more games, then twelve photos"):
-        tab.replace(tab.address)
+    tab.replace(tab.address)
+    with measured(tab, f"Opening {STORED_GAMES} saved games"):
+        for _ in range(STORED_GAMES):
+            tab.home()
+            tab.choose("#saved-game", game)
+            tab.find("main.score")
+    tab.replace(tab.address)
+    with measured(tab, "Their list on a later visit, then twelve photos"):
         tab.wait(lambda: tab.count(".cover img[src]") >= STORED_GAMES, "the games' pictures")
         tab.new_game()
         tab.choose("#gallery", *files)
@@ -118,8 +123,8 @@ def stored(tab: Tab, inputs: Inputs) -> None:
 
 def walk(tab: Tab, inputs: Inputs) -> None:
     frames = inputs.film
+    tab.replace(tab.address)
     with measured(tab, "The walk, and the score"):
-        tab.replace(tab.address)
         tab.new_game()
         tab.film(frames, CAMERA)
         tab.press("Start the walk")

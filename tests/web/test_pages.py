@@ -337,3 +337,12 @@ def test_a_check_draws_its_terms_and_its_labels_cover_no_piece_in_question(brows
                     for one, other in ((tag, piece), (piece, tag))
                     for start, size in (("x", "width"), ("y", "height"))
                 )
+
+
+def test_a_screen_that_is_left_lets_go_of_its_photos(browser, server, table):
+    table.photograph()
+    with visit(browser, f"{server.address}#{table.id}/score", **PHONE) as page:
+        image = page.wait_for_selector(".viewer image[href]:visible")
+        step(page, "Keep")
+        page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
+        assert image.get_attribute("href") is None

@@ -55,6 +55,13 @@ export function showPicture(element, path) {
   return element;
 }
 
+/** For a screen that is left. Its decoded pictures would stay until their elements are collected. */
+export function dropPictures(screen) {
+  for (const element of screen.querySelectorAll("[data-path]")) {
+    for (const name of ["data-path", "src", "href"]) element.removeAttribute(name);
+  }
+}
+
 /** Returns a function that runs the tasks given to it one after another. */
 export function oneAtATime() {
   let last = Promise.resolve();

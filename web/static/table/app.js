@@ -1,6 +1,6 @@
 // Picks the screen for the address, and draws the bars above and below it.
 
-import { api, connection } from "../common/api.js";
+import { api, connection, dropPictures } from "../common/api.js";
 import { button, classes, complain, fill, h, plural, typing } from "../common/dom.js";
 import { icon } from "../common/icons.js";
 import { transport } from "../common/transport.js";
@@ -96,6 +96,7 @@ async function route() {
     if (id && step !== "play" && !isOffered(step, step, next.game) && next.game.play?.now) return location.replace(next.link("play"));
     if (id && step === "score" && next.wantsLeftovers) return location.replace(next.link("leftovers"));
     shown?.leave?.();
+    dropPictures(document);
     document.querySelector("dialog")?.close();
     scrollTo(0, 0);
     shown = id ? showGame(next, Object.hasOwn(STEPS, step) ? step : "score", detail && decodeURIComponent(detail)) : showOverview(isStandings ? standingsScreen() : homeScreen(next));

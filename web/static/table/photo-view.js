@@ -128,7 +128,7 @@ export function photoView(table, onpick) {
       .map(([id, mark]) => ({ id, ...inPixels(mark, photo) }));
     onpick?.(pieceAt(shapes, pointIn(element, event), REACH * unit));
   });
-  new ResizeObserver(draw).observe(element);
+  new ResizeObserver(() => element.isConnected && draw()).observe(element);
 
   return { element, show: (next) => ((shown = next), draw()) };
 }
