@@ -65,6 +65,21 @@ class Samples:
     def by_option(self, number: int) -> list[Group]:
         return _grouped(choices.get(number, 0) for choices in self._choices)
 
+    def stakes(self, keys: Iterable[Key]) -> dict[str, float]:
+        """By piece: the shares of these conditions' variance that its doubts explain, added up."""
+        count, departing, stakes = len(self.outcomes), defaultdict(list), defaultdict[str, float](float)
+        for sample, departures in enumerate(self.departures):
+            for number, _ in departures:
+                departing[number].append(sample)
+        for key in keys:
+            met = [key in outcome.met for outcome in self.outcomes]
+            usual = sum(met) / count
+            for number, some in departing.items():
+                if variances := usual * (1 - usual) * len(some) * (count - len(some)):
+                    covariance = sum(map(met.__getitem__, some)) - usual * len(some)
+                    stakes[self.doubts[number].piece] += covariance**2 / variances
+        return dict(stakes)
+
     @cached_property
     def _choices(self) -> list[dict[int, int]]:
         return list(map(dict, self.departures))

@@ -81,6 +81,8 @@ class Result:
     warnings: tuple[str, ...] = ()
     doubts: Doubts = field(default=(), repr=False, compare=False)  # those of `tree`
     left: dict[str, int] = field(default_factory=dict, hash=False)
+    # By piece: about how many of the unsure conditions hang on it.
+    stakes: dict[str, float] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def total(self) -> int | None:

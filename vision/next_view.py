@@ -1,12 +1,11 @@
 """Next-best view: from where one more photo would show the doubtful contacts best."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from ..scoring.pieces import NEST, SHIMENAWA
-from ..scoring.result import Verdict
+from ..scoring.pieces import NEST, SHIMENAWA, TRUNK
 from .cameras.pinhole import CROWN, unit
 from .detection.prediction import Array
 from .fusion.edges import off_spine
@@ -16,7 +15,6 @@ BEARINGS, ELEVATIONS = np.radians(np.arange(0, 360, 10)), np.radians([10, 25, 40
 # Trunk heights. A piece hides a contact if it is nearer by the one, and its spine passes within the other.
 IN_FRONT, HALF_WIDTH = 0.08, 0.12
 NEW_ANGLE = np.radians(25)  # from every photo so far, at which a view adds most of what it shows
-SAME_KIND = 0.3  # what a piece counts for, if an unsure condition has others of its kind but not itself
 LEAST_GAIN = 0.25  # for a photo to be worth asking for
 
 
@@ -33,26 +31,20 @@ def direction_of(view: View) -> Array:
     return unit(-np.linalg.solve(projection[:, :3], projection[:, 3]) - CROWN)
 
 
-def _doubtful_contacts(reading: Reading, conditions: Iterable[Verdict]) -> tuple[Array, Array]:
-    """(contacts, 3) places, and how much the unsure conditions stand to gain from each."""
-    places, spots, weights = reading.places, list[Point3](), list[float]()
-    unsure = [set(one.pieces) & places.keys() for one in conditions if not one.sure]
-    for doubt in reading.doubts:
-        if doubt.topic in ("present", "support") and (place := places.get(doubt.piece)):
-            named = {doubt.piece, *(name for option in doubt.ranked[:2] for name in option.on)}
-            stake = sum(
-                1 if named & pieces else SAME_KIND * any(places[name].kind == place.kind for name in pieces)
-                for pieces in unsure
-            )
+def _contacts(reading: Reading, stakes: Mapping[str, float]) -> tuple[Array, Array]:
+    """(contacts, 3) places where the pieces at stake rest, and each one's share of the stakes."""
+    spots, weights = list[Point3](), list[float]()
+    for name, stake in stakes.items():
+        if name != TRUNK and (place := reading.places.get(name)):
             own = {NEST: (place.centre,), SHIMENAWA: place.ends}.get(place.kind, place.ends[:1])
             spots += own
-            weights += [stake * (1 - doubt.ranked[0].chance) / len(own)] * len(own)
+            weights += [stake / len(own)] * len(own)
     return np.reshape(spots, (-1, 3)), np.array(weights)
 
 
 def _in_sight(reading: Reading, spots: Array, directions: Array) -> Array:
     """(directions, spots): 1 where nothing stands before a spot, and less in a crowd."""
-    standing = ("trunk", *(piece.id for piece in reading.tree.pieces))
+    standing = (TRUNK, *(piece.id for piece in reading.tree.pieces))
     pieces = np.array(
         [(place.centre, *place.ends) for name, place in reading.places.items() if name in standing]
     )
@@ -62,22 +54,22 @@ def _in_sight(reading: Reading, spots: Array, directions: Array) -> Array:
     return 1 / (1 + (np.exp(-np.square(beside / HALF_WIDTH).sum(axis=-1)) * nearer).sum(axis=-1))
 
 
-def gains(reading: Reading, conditions: Iterable[Verdict], directions: Array) -> Array:
-    """For each direction, roughly how much doubt a photo from there would end."""
-    spots, weights = _doubtful_contacts(reading, conditions)
+def gains(reading: Reading, stakes: Mapping[str, float], directions: Array) -> Array:
+    """For each direction, roughly how many checks a photo from there would save."""
+    spots, weights = _contacts(reading, stakes)
     taken = np.array([direction_of(view) for view in reading.views])
     apart = np.arccos((directions @ taken.T).max(axis=1).clip(-1, 1))
     new, so_far = _in_sight(reading, spots, directions), _in_sight(reading, spots, taken).sum(axis=0)
     return new / (new + so_far) @ weights * (1 - np.exp(-np.square(apart / NEW_ANGLE)))
 
 
-def next_view(reading: Reading, conditions: Iterable[Verdict]) -> NextView | None:
-    """None where no photo is likely to save a check."""
+def next_view(reading: Reading, stakes: Mapping[str, float]) -> NextView | None:
+    """`stakes` are a score's. None where no photo is likely to save a check."""
     if not reading.views or not all(view.projection for view in reading.views):
         return None
     bearings, elevations = (part.ravel() for part in np.meshgrid(BEARINGS, ELEVATIONS))
     level = np.c_[np.cos(bearings), np.sin(bearings)] * np.cos(elevations)[:, None]
-    worth = gains(reading, conditions, np.c_[level, np.sin(elevations)])
+    worth = gains(reading, stakes, np.c_[level, np.sin(elevations)])
     if worth[best := worth.argmax()] < LEAST_GAIN:
         return None
     x, y, z = direction_of(reading.views[-1])

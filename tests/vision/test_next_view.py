@@ -11,28 +11,27 @@ HAND = "lighting,green,singing,hallowed,colossus"
 
 
 def reading_with_a_gap_at(gap, chance=0.5):
-    """A lantern that may not be there, in a ring of leaves that is open at the bearing `gap`."""
+    """A leaf that may not be on the trunk, in a ring of twigs that is open at the bearing `gap`."""
 
     def upright(kind, x, y):
         return Place(kind, (x, y, 1.2), ((x, y, 1.0), (x, y, 1.6)))
 
     ring = np.radians(gap + np.arange(50, 311, 20))
-    places = {f"f{n}": upright("leaf", 0.4 * np.cos(one), 0.4 * np.sin(one)) for n, one in enumerate(ring)}
-    places["l1"] = Place("lantern", (0, 0, 1.0), ((0, 0, 1.1), (0, 0, 0.9)))
+    places = {f"t{n}": upright("twig", 0.4 * np.cos(one), 0.4 * np.sin(one)) for n, one in enumerate(ring)}
+    places["f1"] = upright("leaf", 0, 0)
     level = facing_trunk(np.array([[0, 0.25], [0, -0.05]]), 0.8, np.radians(20))
     views = []
     for photo, turn in enumerate(np.radians(gap + np.array([70, 130, 230, 290]))):
         camera = level.swung(np.array(turn - np.radians(level.bearings)))
         projection = tuple(map(tuple, np.c_[camera.rotations, camera.translations]))
         views.append(View(photo, "", float(camera.bearings), {}, projection))
-    leaves = " ".join(f"{name}:t1" for name in places if name != "l1")
-    tree = grow(f"t1:T l1:T {leaves}".rsplit(" ", 2)[0], free_trunk_notches=0)
-    return Reading(tree, tuple(views), places, (maybe_absent("l1", chance),))
+    tree = grow(" ".join(f"{name}:T" for name in places), free_trunk_notches=0)
+    return Reading(tree, tuple(views), places, (maybe_absent("f1", chance),))
 
 
 def asked(reading):
     result = score(reading.tree, HAND, doubts=reading.doubts)
-    return next_view(reading, [one for card in result.cards for one in card.conditions])
+    return next_view(reading, result.stakes)
 
 
 @pytest.mark.parametrize("gap", [0, 100, 250])
@@ -42,3 +41,9 @@ def test_the_photo_is_asked_from_where_nothing_hides_the_doubt(gap):
 
 def test_no_photo_is_asked_for_a_doubt_that_leaves_the_score_sure():
     assert asked(reading_with_a_gap_at(0, chance=0.001)) is None
+
+
+def test_a_piece_is_at_stake_as_far_as_it_decides_an_unsure_condition():
+    tree = grow("t1:T f1:T f2:t1", free_trunk_notches=0)
+    stakes = score(tree, HAND, doubts=(maybe_absent("f1", 0.4), maybe_absent("f2", 0.4))).stakes
+    assert stakes == pytest.approx({"f1": 1, "f2": 0}, abs=0.05)

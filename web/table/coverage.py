@@ -35,7 +35,7 @@ def wanted_view(game: PlayedGame) -> NextView | None:
     reading = game.reading()
     if not reading or game.unread or len(game.setup.cards) != HAND or len(game.photos) >= MOST_PHOTOS:
         return None
-    return next_view(reading, [one for card in game.score().cards for one in card.conditions])
+    return next_view(reading, game.score().stakes)
 
 
 def height_advice(rise: float) -> str:
