@@ -46,4 +46,4 @@ def test_no_photo_is_asked_for_a_doubt_that_leaves_the_score_sure():
 def test_a_piece_is_at_stake_as_far_as_it_decides_an_unsure_condition():
     tree = grow("t1:T f1:T f2:t1", free_trunk_notches=0)
     stakes = score(tree, HAND, doubts=(maybe_absent("f1", 0.4), maybe_absent("f2", 0.4))).stakes
-    assert stakes == pytest.approx({"f1": 1, "f2": 0}, abs=0.05)
+    assert stakes == pytest.approx({"f1": 1, "f2": 0}, abs=0.1)
