@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 from .doubts import Doubt, Doubts, Option
@@ -11,15 +11,12 @@ from .tree import Tree
 
 # How readily each kind holds a piece, about as on simulated trees.
 READINESS = {TRUNK: 1, TWIG: 1, SHIMENAWA: 0.3, LEAF: 0.2, NEST: 0.05, LANTERN: 0.02}
-NEARBY = 8  # times as readily, where a piece is known to be near it
 MOST_WAYS = 32  # of resting; where there are more, a sample of them stands for all
 
 
-def first_guess(tree: Tree, kind: str, near: Collection[str] = ()) -> tuple[str, ...]:
+def first_guess(tree: Tree, kind: str) -> tuple[str, ...]:
     """Supports for a piece that nobody has seen: twigs, since the trunk earns points of its own."""
-    twigs = sorted(
-        (piece.id for piece in tree.pieces if piece.kind == TWIG), key=lambda name: name not in near
-    )
+    twigs = (piece.id for piece in tree.pieces if piece.kind == TWIG)
     return (*twigs, TRUNK)[: 2 if kind == SHIMENAWA else 1]
 
 
@@ -34,18 +31,13 @@ def placed(tree: Tree, name: str, kind: str, on: tuple[str, ...]) -> Piece:
     return Piece(name, kind, on, (ends[on[0]], ends[on[1]]) if len(ends.keys() & on) == 2 else None)
 
 
-def anywhere(
-    tree: Tree, doubts: Sequence[Doubt], piece: Piece, stays: float = 0, near: Collection[str] = ()
-) -> Doubt:
-    """The doubt that a piece rests on any other, even a hidden one, but for the chance that it `stays`.
-
-    It is likeliest to be on those `near`, if any are named.
-    """
+def anywhere(tree: Tree, doubts: Sequence[Doubt], piece: Piece, stays: float = 0) -> Doubt:
+    """The doubt that a piece rests on any other, even a hidden one, but for the chance that it `stays`."""
     kinds = {TRUNK: TRUNK} | {other.id: other.kind for other in tree.pieces}
     kinds |= {one.piece: one.kind for one in doubts if one.topic == "hidden"}
     chances = {one.piece: one.there.chance for one in doubts if one.is_of_presence}
     holders = {
-        name: READINESS[kind] * chances.get(name, 1) * (NEARBY if name in near else 1)
+        name: READINESS[kind] * chances.get(name, 1)
         for name, kind in sorted(kinds.items())
         if name != piece.id and may_rest_on(piece.kind, kind)
     }

@@ -7,9 +7,8 @@ import numpy as np
 from ..scoring import Tree
 from .detection import layout as at
 from .detection.prediction import Prediction
-from .reading import View
+from .reading import Mark, View
 from .reconstruction.incremental import Reconstruction
-from .unseen import beyond_the_frame, has_far_side, is_cut
 
 NO_TREE = (
     "No Kunugi was found in {photos}. "
@@ -21,6 +20,10 @@ MANY_DETECTIONS = 15  # with so many, a photo is tried even if its trunk is hidd
 # The fit of the usual photo in a set that shows one tree. With three, both others must bear a piece out.
 LEAST_FIT, LEAST_FIT_OF_THREE = 0.43, 0.26
 LEAST_SHARPNESS = 0.5
+WIDEST_GAP = 150  # degrees between neighbouring photos
+OVER_THE_EDGE = 0.005  # of the photo, by which a box must pass its edge to be cut off
+LIKELY_CUT = 0.5  # the fusion network's probability that part of the tree is out of nearly every frame
+STEP_BACK = "Step back until all of it and its base are in view."
 
 
 def tree_score(prediction: Prediction) -> float:
@@ -61,7 +64,28 @@ def cuts_off(view: View, tree: Tree) -> bool:
     return bool(outside >= max(2, 0.1 * len(centres)) or view.marks["trunk"].centre[1] > 0.97)
 
 
+def _is_cut(mark: Mark) -> bool:
+    return min(mark.box) < -OVER_THE_EDGE or max(mark.box) > 1 + OVER_THE_EDGE
+
+
+def _on_framing(views: Sequence[View], tree: Tree, cut: float) -> Iterator[str]:
+    # Too few photos show these pieces whole to tell what they carry.
+    enough = 2 if len(views) > 2 else 1
+    beyond = [
+        one.id for one in tree.pieces if sum(not _is_cut(view.marks[one.id]) for view in views) < enough
+    ]
+    if names := [
+        view.name
+        for view in views
+        if cuts_off(view, tree) or any(_is_cut(view.marks[name]) for name in beyond)
+    ]:
+        yield f"The tree is cut off in {_listed(names)}. {STEP_BACK}"
+    elif cut > LIKELY_CUT:
+        yield f"Part of the tree seems to be cut off in every photo. {STEP_BACK}"
+
+
 def _on_coverage(scene: Reconstruction, views: Sequence[View], strays: int) -> Iterator[str]:
+    bearings = np.sort(scene.cameras.bearings)
     if len(views) < 3:
         few = "one photo" if len(views) == 1 else "two photos"
         yield f"With only {few}, pieces may be hidden. Take six or more, all round the tree."
@@ -70,12 +94,12 @@ def _on_coverage(scene: Reconstruction, views: Sequence[View], strays: int) -> I
             "The photos do not fit together, and may not show the same tree, so the score is a guess. "
             "Retake them all round one tree, without touching it."
         )
-    elif has_far_side(views):
+    elif np.diff(np.r_[bearings, bearings[0] + 360]).max() > WIDEST_GAP:
         yield "The photos cover only one side, so pieces may be hidden. Add some from the tree's far side."
 
 
 def warnings_on(
-    predictions: Sequence[Prediction], scene: Reconstruction, views: Sequence[View], tree: Tree
+    predictions: Sequence[Prediction], scene: Reconstruction, views: Sequence[View], tree: Tree, cut: float
 ) -> Iterator[str]:
     used = {prediction.digest for prediction in scene.predictions}
     left_out = [prediction for prediction in predictions if prediction.digest not in used]
@@ -87,12 +111,6 @@ def warnings_on(
             "Retake that side if it is your tree, and not with a front camera, which mirrors it."
         )
     yield from _on_coverage(scene, views, len(strays))
-    beyond = beyond_the_frame(tree, views)
-    if cut := [
-        view.name
-        for view in views
-        if cuts_off(view, tree) or any(is_cut(view.marks[name]) for name in beyond)
-    ]:
-        yield f"The tree is cut off in {_listed(cut)}. Step back until all of it and its base are in view."
+    yield from _on_framing(views, tree, cut)
     if blurred := [view.name for view in views if predictions[view.photo].sharpness < LEAST_SHARPNESS]:
         yield f"The tree is blurred in {_listed(blurred)}. Add light, tap it to focus, and hold still."

@@ -17,7 +17,6 @@ from .marks import view_of
 from .reading import NoTreeError, Place, Reading
 from .reconstruction.incremental import Reconstruction, reconstruct
 from .reconstruction.mirroring import mirrored_in
-from .unseen import with_unseen
 
 
 def _no_tree(predictions: Sequence[Prediction]) -> NoTreeError:
@@ -62,8 +61,7 @@ def run(predictions: Sequence[Prediction], network: Layers | None = None) -> Sta
             for photo, prediction in enumerate(scene.predictions)
         ]
         views.sort(key=lambda view: view.photo)
-        doubts = with_unseen(tree, doubts, views)
     tree = replace(tree, centres={name: place.centre for name, place in places.items()})
-    warnings = tuple(warnings_on(predictions, scene, views, tree))
+    warnings = tuple(warnings_on(predictions, scene, views, tree, evidence.cut))
     detections = tuple(tuple(prediction.marks()) for prediction in predictions)
     return Stages(scene, evidence, Reading(tree, tuple(views), places, doubts, warnings, detections))

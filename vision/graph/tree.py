@@ -1,6 +1,7 @@
 """Build the likeliest legal tree from weighed queries, and keep what else was plausible as doubts."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import combinations, product
@@ -49,10 +50,6 @@ def _count_probabilities(probabilities: Array, hidden: float) -> Array:
     return counts / counts.sum()
 
 
-def _mixed(log_odds: Array, weights: Array) -> float:
-    return float(np.logaddexp.reduce(log_odds + np.log(weights / weights.sum())))
-
-
 class _Builder:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.kinds, self.points = evidence, evidence.queries.kinds, evidence.queries.places
@@ -90,38 +87,38 @@ class _Builder:
                 self.names[query] = f"{noun}{counts[noun]}"
         self.options = {query: self._options(query, self.present) for query in (*self.present, *doubted)}
 
+    def _holders(self, end: int, pieces: Container[int]) -> dict[str, float]:
+        """The odds that the trunk and each of these pieces hold an end, averaged over a piece's readings."""
+        evidence, contacts = self.evidence, self.evidence.contacts
+        own, legal = self.leaders[contacts.owners[end]], contacts.legal[end]
+        sums, weights = defaultdict[str, float](float), defaultdict[str, float](float)
+        for holder, odds in zip(
+            contacts.candidates[end, legal], np.exp(evidence.log_odds[end, legal].clip(-80, 80)), strict=True
+        ):
+            leader = THE_TRUNK if holder == THE_TRUNK else self.leaders[holder]
+            if leader == THE_TRUNK or (leader in pieces and leader != own):
+                weight = evidence.probabilities[holder] + 1e-9
+                sums[self.names[leader]] += odds * weight
+                weights[self.names[leader]] += weight
+        return {name: float(total / weights[name]) for name, total in sums.items()}
+
     def _ways(self, query: int, pieces: Container[int]) -> Iterator[Option]:
-        """The ways that a query could rest on the trunk and these pieces."""
-        evidence, contacts, ends = self.evidence, self.evidence.contacts, []
-        for end in np.flatnonzero(contacts.owners == query):
-            holders, odds = (
-                part[end, contacts.legal[end]] for part in (contacts.candidates, evidence.log_odds)
-            )
-            held: dict[str, list[tuple[float, float]]] = {}
-            for holder, one in zip(holders, odds, strict=True):
-                leader = THE_TRUNK if holder == THE_TRUNK else self.leaders[holder]
-                if leader == THE_TRUNK or (leader in pieces and leader != self.leaders[query]):
-                    held.setdefault(self.names[leader], []).append(
-                        (one, evidence.probabilities[holder] + 1e-9)
-                    )
-            ends.append([(name, _mixed(*np.transpose(some))) for name, some in held.items()])
-        ways = list(product(*ends))
-        if self.kinds[query] == at.NEST:
-            ways += combinations(ends[0], 2)
-        ways = [way for way in ways if len(dict(way)) == len(way)]
-        odds = np.array([sum(odds for _, odds in way) for way in ways])
-        bearings = None
-        if self.kinds[query] == at.SHIMENAWA:
-            first, second = (
-                round(float(np.degrees(np.arctan2(y, x)) % 360), 1) for x, y, _ in self.points[query, 1:]
-            )
-            bearings = first, second
-        for way, one in zip(ways, np.exp(odds - np.logaddexp.reduce(odds)), strict=True):
-            yield Option(
-                float(one * (evidence.probabilities[query] + 1e-9)),
-                on=tuple(dict(way)),
-                bearings=bearings,
-            )
+        """The ways that a query could rest on the trunk and these pieces. They share its probability."""
+        ends = [
+            self._holders(end, pieces).items()
+            for end in np.flatnonzero(self.evidence.contacts.owners == query).tolist()
+        ]
+        ways = [*product(*ends), *(combinations(ends[0], 2) if self.kinds[query] == at.NEST else ())]
+        odds = {tuple(held): math.prod(held.values()) for way in ways if len(held := dict(way)) == len(way)}
+        total = sum(odds.values()) / (self.evidence.probabilities[query] + 1e-9)
+        bearings = self._bearings(query)
+        return (Option(float(one / total), on=on, bearings=bearings) for on, one in odds.items())
+
+    def _bearings(self, query: int) -> tuple[float, float] | None:
+        if self.kinds[query] != at.SHIMENAWA:
+            return None
+        first, second = (round(math.degrees(math.atan2(y, x)) % 360, 1) for x, y, _ in self.points[query, 1:])
+        return first, second
 
     def _options(self, leader: int, pieces: Container[int]) -> list[Option]:
         """The ways that a piece could rest, by all the readings of it, likeliest first."""
@@ -129,14 +126,20 @@ class _Builder:
             self.evidence.probabilities > 0.05 * self.evidence.probabilities[leader]
         )
         queries = {leader, *np.flatnonzero(readings).tolist()}
-        ways = [way for query in queries for way in self._ways(query, pieces)]
-        total = sum(way.chance for way in ways)
+        ways = sorted(
+            (way for query in sorted(queries) for way in self._ways(query, pieces)),
+            key=lambda way: -way.chance,
+        )
         # A shimenawa on the same two pieces the other way round is the same answer.
-        options: dict[frozenset[str], Option] = {}
-        for way in sorted(ways, key=lambda way: -way.chance):
-            first = options.get(frozenset(way.on), replace(way, chance=0))
-            options[frozenset(way.on)] = replace(first, chance=first.chance + way.chance / total)
-        return sorted(options.values(), key=lambda option: -option.chance)
+        alike = defaultdict(list)
+        for way in ways:
+            alike[frozenset(way.on)].append(way)
+        total = sum(way.chance for way in ways)
+        options = (
+            Option(sum(way.chance for way in some) / total, on=some[0].on, bearings=some[0].bearings)
+            for some in alike.values()
+        )
+        return sorted(options, key=lambda option: -option.chance)
 
     def seat(self) -> dict[int, Option]:
         """Twigs form the likeliest arborescence. Decorations follow, surest first, closing no cycle."""
