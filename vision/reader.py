@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..system.cpu import thread_map
 from ..system.timing import stage
 from .reading import NoTreeError, Reading
 
@@ -65,9 +66,11 @@ class Reader:
         with stage("decode"):
             from .inputs.sources import load_sources
 
-            decoded, warnings = load_sources(photos, min(2, self.threads or 2))
+            decoded, warnings = load_sources(photos, at_once := min(2, self.threads or 2))
+        self.load()
         try:
-            reading = self.assemble([self.predict(photo) for photo in decoded])
+            # One photo is scaled and unpacked while the network runs on another.
+            reading = self.assemble(thread_map(self.predict, decoded, at_once))
         except NoTreeError as error:
             raise type(error)("\n".join([str(error), *warnings])) from None
         return replace(reading, photos=tuple(decoded), warnings=(*warnings, *reading.warnings))
