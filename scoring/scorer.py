@@ -90,8 +90,8 @@ def score(
     remaining = tuple(doubt for doubt in now.doubts if doubt.topic != "count" or doubt.id in answered)
     warnings = tuple(_warnings(now.tree, game, contradicted))
     placed = replace(now.tree, centres=tree.centres) if tree else now.tree
-    left, stakes = dict(game.left), samples.stakes(open_)
-    return Result(scores, placed, game.acorns, game.house_rules, asked, warnings, remaining, left, stakes)
+    spare, stakes = dict(game.left), samples.stakes(open_)
+    return Result(scores, placed, game.acorns, game.house_rules, asked, warnings, remaining, spare, stakes)
 
 
 class _Estimate(NamedTuple):
