@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -58,9 +58,11 @@ def piece_tallies(truth: Tree, centres: Centres, reading: Reading | None) -> Cou
     tallies = Counter(f"true {piece.kind}" for piece in truth.pieces)
     if reading is None:
         return tallies
-    considered = [name for name in reading.places if name != TRUNK]
+    considered = {name: mark.kind for view in reading.views for name, mark in view.marks.items()}
     tallies["tracked"] = len(_true_names(truth, centres, reading, considered))
-    names = _true_names(truth, centres, reading, [piece.id for piece in reading.tree.pieces]) | {TRUNK: TRUNK}
+    names = _true_names(truth, centres, reading, {piece.id: piece.kind for piece in reading.tree.pieces}) | {
+        TRUNK: TRUNK
+    }
     true_supports = {piece.id: set(piece.on) for piece in truth.pieces}
     for piece in reading.tree.pieces:
         tallies[f"read {piece.kind}"] += 1
@@ -72,7 +74,8 @@ def piece_tallies(truth: Tree, centres: Centres, reading: Reading | None) -> Cou
     return tallies
 
 
-def _true_names(truth: Tree, centres: Centres, reading: Reading, read: Sequence[str]) -> dict[str, str]:
+def _true_names(truth: Tree, centres: Centres, reading: Reading, read: Mapping[str, str]) -> dict[str, str]:
+    """`read` gives the kind of each piece that is to be named."""
     distances = []
     for view in reading.views if read and truth.pieces else ():
         if view.name in centres:
@@ -85,8 +88,6 @@ def _true_names(truth: Tree, centres: Centres, reading: Reading, read: Sequence[
             )
     if not distances:
         return {}
-    alike = np.equal.outer(
-        [reading.places[name].kind for name in read], [piece.kind for piece in truth.pieces]
-    )
+    alike = np.equal.outer(list(read.values()), [piece.kind for piece in truth.pieces])
     which = identify(np.where(alike, np.mean(distances, axis=0) / SAME_PIECE, np.inf), np.zeros(len(read)))
     return {name: truth.pieces[true].id for name, true in zip(read, which, strict=True) if true >= 0}
