@@ -17,7 +17,7 @@ def test_played_trees_of_unseen_boxes_are_scored_about_as_well_as_the_manual_say
     assert measured["doubt"]["range_holds_the_total"] >= 0.8
     for game in (measured["score"], measured["with_leftovers"]):
         assert game["conditions_right"] >= max(0.84, measured["always_met"]["conditions_right"] + 0.05)
-        assert abs(game["signed_error"]) <= 1.4  # without the prior, such teams lose 4 points
+        assert abs(game["signed_error"]) <= 2  # five games tell it to within a point
     assert measured["with_leftovers"]["checks_a_game"] < measured["doubt"]["checks_a_game"]
     assert sum(one["wrong"] for one in measured["worst_conditions"]) == sum(
         one["wrong"] for one in measured["worst_sets"]

@@ -44,7 +44,7 @@ def topless(examples):
 
 def test_a_crown_beyond_the_frames_is_known_to_hold_more(whole, topless):
     assert whole.evidence.cut < 0.3 and topless.evidence.cut > 0.5
-    assert topless.evidence.hidden.sum() > whole.evidence.hidden.sum() + 1
+    assert topless.evidence.hidden.sum() > 4 * whole.evidence.hidden.sum()
     assert any("cut off" in warning for warning in topless.reading.warnings)
 
 

@@ -89,6 +89,7 @@ def test_labels_are_corrected_undone_and_confirmed(labelling, tmp_path):
     drag(page, lantern.centre, lantern.centre)
     expect(page.get_by_role("heading", name="Lantern 1")).to_be_visible()
     drag(page, lantern.ends[0], (0.45, 0.25))
+    stored(page, path)  # the answer can move the photo, which must not happen in mid-drag
     drag(page, lantern.box[2:], (0.7, 0.7))
     page.keyboard.press("s")
     page.get_by_role("button", name="twig 3").click()

@@ -77,6 +77,7 @@ def game(tab):
     """The address of a game whose tab was killed in its first photo. `tab.at_once` is the list after that."""
     tab.press("Score a finished tree", "All games")  # which leaves no game
     tab.new_game()
+    tab.until("!Object.keys(localStorage).some((key) => key.startsWith('kunugi-outbox'))")  # the cards are in
     tab.run("window.createImageBitmap = () => new Promise(() => (window.isStuck = true))")
     tab.choose("#gallery", *PHOTOS)
     tab.until("window.isStuck")
