@@ -22,7 +22,7 @@ LEAST_FIT, LEAST_FIT_OF_THREE = 0.43, 0.26
 LEAST_SHARPNESS = 0.5
 WIDEST_GAP = 150  # degrees between neighbouring photos
 OVER_THE_EDGE = 0.005  # of the photo, by which a box must pass its edge to be cut off
-LIKELY_CUT = 0.5  # the fusion network's probability that part of the tree is out of nearly every frame
+LIKELY_CUT = 0.2  # the probability that part of the tree is out of the frames; whole trees get under 0.03
 STEP_BACK = "Step back until all of it and its base are in view."
 
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from .inputs.photo import Photo
     from .inputs.sources import Sources
 
+FEW_PHOTOS = 8  # with more, there is no room for the 80 MB that a second run of the detector takes
+
 
 class SeveralTreesError(NoTreeError):
     """The photos show no one tree, but several."""
@@ -70,7 +72,8 @@ class Reader:
         self.load()
         try:
             # One photo is scaled and unpacked while the network runs on another.
-            reading = self.assemble(thread_map(self.predict, decoded, at_once))
+            predictions = thread_map(self.predict, decoded, at_once if len(decoded) <= FEW_PHOTOS else 1)
+            reading = self.assemble(predictions)
         except NoTreeError as error:
             raise type(error)("\n".join([str(error), *warnings])) from None
         return replace(reading, photos=tuple(decoded), warnings=(*warnings, *reading.warnings))
