@@ -1,4 +1,4 @@
-"""The graph network's probabilities, as the doubts that the scorer weighs."""
+"""The fusion network's probabilities, as the doubts that the scorer weighs."""
 
 import math
 from collections import Counter
