@@ -56,6 +56,22 @@ def examples(rendered):
     return [example for folder in rendered for example in simulated_examples(folder)]
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from serving import chromium
+
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def server(tmp_path):
+    from serving import table_server
+
+    with table_server(tmp_path) as server:
+        yield server
+
+
 def runs_slow_tests(config, path):
     """`pytest` leaves them out, unless it is given `-m`, or the name of their file."""
     named = (config.invocation_params.dir / argument.partition("::")[0] for argument in config.args)

@@ -7,7 +7,7 @@ import pytest
 from labelled import by_id, contents
 from playwright.sync_api import expect
 from scripted import READER, SIZE, marks, photo, project
-from serving import LAPTOP, box_of, chromium, visit
+from serving import LAPTOP, box_of, visit
 
 from kunugi.datasets.labels.sidecar import label_file, read_labels
 from kunugi.web.labelling.album import Album
@@ -15,12 +15,6 @@ from kunugi.web.labelling.routes import labelling_app
 from kunugi.web.server.listener import Server
 
 expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

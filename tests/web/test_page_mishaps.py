@@ -14,13 +14,11 @@ from serving import (
     PHONE,
     Table,
     box_of,
-    chromium,
     client_of,
     expect_total,
     file_of,
     press,
     step,
-    table_server,
     visit,
 )
 
@@ -28,18 +26,6 @@ from kunugi.web.server.listener import Server
 from kunugi.web.table.routes import table_app
 
 WITH_HARVESTER = ["lighting", "green", "singing", "harvester", "colossus"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def server(tmp_path):
-    with table_server(tmp_path) as server:
-        yield server
 
 
 @pytest.fixture

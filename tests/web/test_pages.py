@@ -16,7 +16,6 @@ from serving import (
     PHONE,
     Table,
     box_of,
-    chromium,
     client_of,
     download,
     expect_total,
@@ -32,18 +31,6 @@ from kunugi.scoring import load_tree, score
 from kunugi.scoring.doubts import Doubt, Option
 
 HAND = ["Lighting Tree", "Green Tree", "Singing Tree", "Hallowed Tree", "Colossus Tree"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def server(tmp_path):
-    with table_server(tmp_path) as server:
-        yield server
 
 
 @pytest.fixture

@@ -1,20 +1,7 @@
 """Playing a game, and advice, in a real browser."""
 
-import pytest
 from playwright.sync_api import expect
-from serving import PHONE, Table, chromium, client_of, press, table_server, visit
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def server(tmp_path):
-    with table_server(tmp_path) as server:
-        yield server
+from serving import PHONE, Table, client_of, press, visit
 
 
 def test_a_year_from_the_deal_to_the_harvest(browser, server):

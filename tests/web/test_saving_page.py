@@ -7,7 +7,7 @@ from unittest.mock import Mock
 import pytest
 from playwright.sync_api import expect
 from scripted import photo
-from serving import PHONE, Table, chromium, client_of, file_of, press, step, table_server, visit
+from serving import PHONE, Table, client_of, file_of, press, step, table_server, visit
 from typer.testing import CliRunner
 
 from kunugi.cli import app
@@ -16,18 +16,6 @@ from kunugi.games.saved_game import parse_saved_game
 from kunugi.games.store import Store
 
 NAMES = ["Zoë's tree", "Zoë's tree", "Pad"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def server(tmp_path):
-    with table_server(tmp_path) as server:
-        yield server
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from serving import Table, box_of, chromium, client_of, press, step, table_server, visit
+from serving import Table, box_of, client_of, press, step, table_server, visit
 
 # The laptop's page, dressed as the site on a first visit. Each glance waits until a test answers it.
 AS_THE_SITE = """async () => {
@@ -27,12 +27,6 @@ AS_THE_SITE = """async () => {
   navigator.wakeLock.request = async () => (locks += 1, { release: () => (locks = 0) });
 }"""
 LONGEST = "Every side is covered, and one more photo makes it surer: step to your right."
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture
