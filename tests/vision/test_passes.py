@@ -10,9 +10,9 @@ from kunugi.vision.inputs.photo import Photo
 TREE = 300  # pixels across, in the glance
 
 
-def output_for(batch, piece=None):
+def output_for(picture, piece=None):
     """With `piece`, four twigs of that diagonal lie in the corners of the tree."""
-    output = np.zeros((4 + len(CLASSES) + 3 * KEYPOINTS, *np.array(batch.shape[2:]) // STRIDE), "f4")
+    output = np.zeros((4 + len(CLASSES) + 3 * KEYPOINTS, *np.array(picture.shape[:2]) // STRIDE), "f4")
     for corner in ((-1, -1), (-1, 1), (1, -1), (1, 1)) if piece else ():
         side = piece / np.sqrt(2)
         x, y = GLANCE_SIDE / 2 + np.array(corner) * (TREE - side) / 2

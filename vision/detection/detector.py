@@ -91,9 +91,10 @@ class Detector:
 
     def predict(self, photo: Photo) -> Prediction:
         steps = passes(photo, _lanczos)
-        batch = next(steps)
+        picture = next(steps)
         try:
             while True:
-                batch = steps.send(self.forward(batch))
+                planes = np.ascontiguousarray(picture.transpose(2, 0, 1))
+                picture = steps.send(self.forward(planes[None] * np.float32(1 / 255)))
         except StopIteration as finished:
             return finished.value

@@ -14,7 +14,7 @@ from ..inputs.photo import Photo
 from .layout import BLOCK, CLASSES, KINDS, NEST, SHIMENAWA, STRIDE, TREE_SIZE
 from .prediction import Array, OutputMaps, Prediction
 
-# Yields (1, 3, height, width) RGB from 0 to 1, and is sent the (channels, cells) output.
+# Yields (height, width, 3) RGB bytes, and is sent the (channels, cells) output.
 Passes = Generator[Array, Array, Prediction]
 # Scales the (left, top, right, bottom) part of some pixels to a (width, height), with a Lanczos filter.
 Resample = Callable[[Array, tuple[float, float, float, float], tuple[int, int]], Array]
@@ -111,12 +111,12 @@ def _pass(photo: Photo, resample: Resample, box: Array, long_side: float, mirror
     filled = np.clip(size * zoom - start + 1e-6, 1, extent).astype(int)
     source = np.minimum([start, start + filled], size * zoom) / zoom
     part = resample(photo.pixels, tuple(np.minimum(source, size).ravel()), tuple(filled.tolist()))
-    batch = np.full((1, 3, *extent[::-1]), PADDING / 255, np.float32)
-    batch[0, :, : part.shape[0], : part.shape[1]] = part.transpose(2, 0, 1) * np.float32(1 / 255)
-    output = yield batch
+    picture = np.full((*extent[::-1], 3), PADDING, np.uint8)
+    picture[: part.shape[0], : part.shape[1]] = part
+    output = yield picture
     if mirror_too:
-        output = _with_mirrored(output, (yield batch[..., ::-1].copy()), batch.shape[3])
+        output = _with_mirrored(output, (yield picture[:, ::-1]), picture.shape[1])
     maps = OutputMaps.from_yolo(
-        output, batch.shape[2] // STRIDE, (start - size * zoom / 2) / long_side, 1 / long_side
+        output, len(picture) // STRIDE, (start - size * zoom / 2) / long_side, 1 / long_side
     )
     return Prediction(photo.name, photo.digest, size / size.max(), photo.focal, maps, _sharpness(part))

@@ -117,10 +117,10 @@ class Pictures:
         return game_photo(photo, {"photo": jpeg, "small": small}).with_prediction(prediction)
 
     async def _run(self, steps: Passes) -> Prediction:
-        batch = next(steps)
+        picture = next(steps)
         try:
             while True:
-                output = await self._page("forward", batch.ravel(), batch.shape)
-                batch = steps.send(self._array(output.data, np.float32).reshape(output.channels, -1))
+                output = await self._page("forward", picture.transpose(2, 0, 1).ravel(), picture.shape[:2])
+                picture = steps.send(self._array(output.data, np.float32).reshape(output.channels, -1))
         except StopIteration as finished:
             return finished.value

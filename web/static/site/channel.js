@@ -53,9 +53,10 @@ export const serve = (offered) => connect(self, {
 /**
  * In the page: starts a worker when it is first called, and again when it has died. A call that it dies in is made
  * once more. `prepare(call)` readies each new worker. Workers report bad input as a value: whatever they throw is fatal.
+ * Its `rest()` ends the worker, unless a call is under way.
  */
 export function supervised(script, offered, prepare) {
-  let current = null;
+  let [current, busy] = [null, 0];
 
   function start() {
     const worker = new Worker(new URL(script, import.meta.url), { type: "module" });
@@ -72,14 +73,18 @@ export function supervised(script, offered, prepare) {
 
   async function attempt(name, args) {
     const life = (current ??= start());
+    busy += 1;
     try {
       await life.ready;
       return name && (await life.call(name, ...args));
     } catch (error) {
       life.end(error);
       throw error;
+    } finally {
+      busy -= 1;
     }
   }
 
-  return (name, ...args) => attempt(name, args).catch(() => attempt(name, args));
+  const rest = () => busy || current?.end(new Error("It was ended."));
+  return Object.assign((name, ...args) => attempt(name, args).catch(() => attempt(name, args)), { rest });
 }

@@ -72,6 +72,7 @@ export async function send(method, path, body) {
   if (path === "setup") return json(site.setup);
   if (path === "games") return storedGames((id) => send("GET", `games/${id}/revision`)).then(json, (error) => refusal(NO_STORAGE(error)));
   if (method === "PUT" && !path.includes("/files")) persist(); // a new game
+  if (path.endsWith("/reading")) network.rest(); // the reading gets its memory
   return /\/(files\?|move\/|reading$)/.test(path) ? heavy(method, path, body) : request(ask, method, path, body);
 }
 

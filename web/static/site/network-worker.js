@@ -39,8 +39,12 @@ async function start(packs) {
   free([wasmBinary, model]);
 }
 
-const forward = (pixels, shape) => inTurn(async () => {
-  const { data, dims } = (await session.run({ images: new ort.Tensor("float32", pixels, shape) }))[session.outputNames[0]];
+/** `planes` are a picture's red, green and blue bytes. */
+const forward = (planes, [height, width]) => inTurn(async () => {
+  const shares = new Float32Array(planes);
+  for (let at = 0; at < shares.length; at++) shares[at] *= Math.fround(1 / 255);
+  const { data, dims } = (await session.run({ images: new ort.Tensor("float32", shares, [1, 3, height, width]) }))[session.outputNames[0]];
+  free(shares);
   if (!data.every(Number.isFinite)) throw new Error("The network gave no numbers.");
   return { data, channels: dims[1] };
 });
