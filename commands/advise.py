@@ -10,8 +10,13 @@ from .common import (
     Acorns,
     AsJson,
     Cards,
+    Confirmations,
     HouseRules,
+    Left,
     Model,
+    Name,
+    Out,
+    Players,
     Verbose,
     fail,
     printable,
@@ -19,7 +24,6 @@ from .common import (
     reporting_wrong_usage,
     stated_by,
 )
-from .score import Out
 
 
 def register(app: typer.Typer) -> None:
@@ -31,21 +35,11 @@ def advise(
     spend: Annotated[int, typer.Option("--spend", metavar="N", help="The acorns to spend, 2 a decoration.")],
     cards: Cards = None,
     acorns: Acorns = None,
-    left: Annotated[
-        list[str] | None,
-        typer.Option("--left", metavar="lantern=3,nest=5", help="The box's pieces that are not on the tree."),
-    ] = None,
+    left: Left = None,
     house_rules: HouseRules = None,
-    confirm: Annotated[
-        list[str] | None,
-        typer.Option("--confirm", metavar="CARD.N=yes|no", help="The players' verdict on a condition."),
-    ] = None,
-    players: Annotated[
-        list[str] | None, typer.Option("--players", metavar="NAMES", help="The players, for --out.")
-    ] = None,
-    name: Annotated[
-        str | None, typer.Option("--name", metavar="TEXT", help="The game's name, for --out.")
-    ] = None,
+    confirm: Confirmations = None,
+    players: Players = None,
+    name: Name = None,
     ask: Annotated[bool, typer.Option("--ask/--no-ask", help="First ask what there is to check.")] = False,
     model: Model = None,
     out: Out = None,

@@ -23,6 +23,33 @@ HouseRules = Annotated[
     list[str] | None,
     typer.Option("--house-rule", metavar="NAME", help="stacked-count or branch-links. May be repeated."),
 ]
+Left = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--left", metavar="lantern=3,nest=5", help="For any kind: the box's pieces that are not on the tree."
+    ),
+]
+Confirmations = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--confirm",
+        metavar="CARD.N=yes|no",
+        help="The players' verdict on a condition, such as sanctuary.3=no. May be repeated.",
+    ),
+]
+Players = Annotated[
+    list[str] | None,
+    typer.Option("--players", metavar="NAMES", help="The players, with commas, in the order of --acorns."),
+]
+Name = Annotated[str | None, typer.Option("--name", metavar="TEXT", help="The game's name.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(
+        "--out",
+        metavar="DIR",
+        help="Write the marked photos, a diagram, the sheet, and the game to open again.",
+    ),
+]
 Model = Annotated[
     Path | None, typer.Option("--model", metavar="PATH", help="A detector to use instead of the default.")
 ]

@@ -12,8 +12,13 @@ from .common import (
     Acorns,
     AsJson,
     Cards,
+    Confirmations,
     HouseRules,
+    Left,
     Model,
+    Name,
+    Out,
+    Players,
     Verbose,
     fail,
     printable,
@@ -23,15 +28,6 @@ from .common import (
 )
 
 DEMO_PHOTOS = Path(__file__).parent.parent / "datasets" / "demo"
-
-Out = Annotated[
-    Path | None,
-    typer.Option(
-        "--out",
-        metavar="DIR",
-        help="Write the marked photos, a diagram, the sheet, and the game to open again.",
-    ),
-]
 
 
 def register(app: typer.Typer) -> None:
@@ -48,31 +44,12 @@ def score(
         ),
     ] = None,
     cards: Cards = None,
-    players: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--players", metavar="NAMES", help="The players, with commas, in the order of --acorns."
-        ),
-    ] = None,
-    name: Annotated[str | None, typer.Option("--name", metavar="TEXT", help="The game's name.")] = None,
+    players: Players = None,
+    name: Name = None,
     acorns: Acorns = None,
-    left: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--left",
-            metavar="lantern=3,nest=5",
-            help="For any kind: the box's pieces that are not on the tree.",
-        ),
-    ] = None,
+    left: Left = None,
     house_rules: HouseRules = None,
-    confirm: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--confirm",
-            metavar="CARD.N=yes|no",
-            help="The players' verdict on a condition, such as sanctuary.3=no. May be repeated.",
-        ),
-    ] = None,
+    confirm: Confirmations = None,
     ask: Annotated[
         bool | None,
         typer.Option(

@@ -167,6 +167,7 @@ def test_a_game_from_files_outlasts_a_dead_worker_and_moves_to_the_laptop_and_ba
             worker.evaluate("() => void setTimeout(close)")
     settle(page, 6)
     see(page, "Every side is covered")
+    assert not [worker for worker in page.workers if worker.url.endswith("network-worker.js")]
 
     game = saved_game(page)
     upright = load_photo(files[DEMO[0].name])

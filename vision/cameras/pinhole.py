@@ -70,6 +70,11 @@ class Cameras:
         """Degrees round the trunk."""
         return np.degrees(np.arctan2(self.centres[..., 1], self.centres[..., 0])) % 360
 
+    @property
+    def elevations(self) -> Array:
+        """Degrees above the crown's middle."""
+        return np.degrees(np.arcsin(unit(self.centres - CROWN)[..., 2]))
+
     def in_frame(self, points: Array) -> Array:
         """(cameras..., n, 3) from (n, 3)."""
         seen = points @ np.swapaxes(self.rotations, -1, -2) + self.translations[..., None, :]

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...vision.advice import CONVINCING_IN_3D, LEAST_SHARPNESS, tree_score
 from ...vision.cameras.cues import Cues
-from ...vision.cameras.pinhole import CROWN, Cameras, unit
+from ...vision.cameras.pinhole import Cameras
 from ...vision.detection import layout as at
 from ...vision.detection.prediction import PLAIN_SCORE, Array, Prediction
 from ...vision.next_view import NextView
@@ -87,7 +87,7 @@ class Walk:
             return self._guidance(self._way_from(bearing))
         if self._is_round() and self._one_more and camera is not None and self._off_level < HEIGHT_PATIENCE:
             self._off_level += 1
-            if height := height_advice(self._elevation + self._one_more.rise - _elevation(camera)):
+            if height := height_advice(self._elevation + self._one_more.rise - float(camera.elevations)):
                 return self._guidance(f"This is the spot. Now {height}.")
         asked = min(SHARP, max((one.sharpness for one in self._taken), default=1) - PATIENCE)
         if frame.sharpness < max(asked - PATIENCE * self._blurred, LEAST_SHARPNESS):
@@ -136,7 +136,7 @@ class Walk:
             self._scene, self._bearings, self._elevation = (
                 scene,
                 cameras.bearings.tolist(),
-                _elevation(cameras[-1]),
+                float(cameras.elevations[-1]),
             )
 
     def _locate(self, frame: Prediction) -> Cameras | None:
@@ -181,10 +181,6 @@ class Walk:
         # Bearings grow to the photographer's right.
         way = "right" if turns[(np.abs(turns) - reaches).argmin()] > 0 else "left"
         return f"{ONE_MORE}: step to your {way}." if covered else f"Walk on to your {way}."
-
-
-def _elevation(camera: Cameras) -> float:
-    return float(np.degrees(np.arcsin(unit(camera.centres - CROWN)[2])))
 
 
 def _turn(degrees: Array) -> Array:
