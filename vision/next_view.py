@@ -15,7 +15,7 @@ BEARINGS, ELEVATIONS = np.radians(np.arange(0, 360, 10)), np.radians([10, 25, 40
 # Trunk heights. A piece hides a contact if it is nearer by the one, and its spine passes within the other.
 IN_FRONT, HALF_WIDTH = 0.08, 0.12
 NEW_ANGLE = np.radians(25)  # from every photo so far, at which a view adds most of what it shows
-LEAST_GAIN = 0.25  # for a photo to be worth asking for
+LEAST_GAIN = 0.5  # for a photo to be worth asking for. Below it, one raises as many doubts as it settles
 
 
 class NextView(NamedTuple):

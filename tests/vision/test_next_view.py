@@ -10,8 +10,8 @@ from kunugi.vision.reading import Place, Reading, View
 HAND = "lighting,green,singing,hallowed,colossus"
 
 
-def reading_with_a_gap_at(gap, chance=0.5):
-    """A leaf that may not be on the trunk, in a ring of twigs that is open at the bearing `gap`."""
+def reading_with_a_gap_at(gap):
+    """A leaf on the trunk, in a ring of twigs that is open at the bearing `gap`."""
 
     def upright(kind, x, y):
         return Place(kind, (x, y, 1.2), ((x, y, 1.0), (x, y, 1.6)))
@@ -26,21 +26,16 @@ def reading_with_a_gap_at(gap, chance=0.5):
         projection = tuple(map(tuple, np.c_[camera.rotations, camera.translations]))
         views.append(View(photo, "", float(camera.bearings), {}, projection))
     tree = grow(" ".join(f"{name}:T" for name in places), free_trunk_notches=0)
-    return Reading(tree, tuple(views), places, (maybe_absent("f1", chance),))
-
-
-def asked(reading):
-    result = score(reading.tree, HAND, doubts=reading.doubts)
-    return next_view(reading, result.stakes)
+    return Reading(tree, tuple(views), places)
 
 
 @pytest.mark.parametrize("gap", [0, 100, 250])
 def test_the_photo_is_asked_from_where_nothing_hides_the_doubt(gap):
-    assert asked(reading_with_a_gap_at(gap)).turn == pytest.approx(70, abs=25)
+    assert next_view(reading_with_a_gap_at(gap), {"f1": 2}).turn == pytest.approx(70, abs=25)
 
 
-def test_no_photo_is_asked_for_a_doubt_that_leaves_the_score_sure():
-    assert asked(reading_with_a_gap_at(0, chance=0.001)) is None
+def test_no_photo_is_asked_for_where_little_is_at_stake():
+    assert next_view(reading_with_a_gap_at(0), {"f1": 0.6}) is None
 
 
 def test_a_piece_is_at_stake_as_far_as_it_decides_an_unsure_condition():
