@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from .inputs.photo import Photo
     from .inputs.sources import Sources
 
-FEW_PHOTOS = 8  # with more, there is no room for the 80 MB that a second run of the detector takes
-
 
 class SeveralTreesError(NoTreeError):
     """The photos show no one tree, but several."""
@@ -45,7 +43,9 @@ class Reader:
         """The detector's output for one photo."""
         detector = self._detector
         with stage(f"detect in {photo.name!r}"):
-            return detector.predict(photo)
+            prediction = detector.predict(photo)
+            _ = prediction.detections  # NMS runs now, while the network is busy with another photo
+        return prediction
 
     def assemble(self, predictions: Sequence["Prediction"]) -> Reading:
         """The tree that the predictions show together. Raises `NoTreeError`, also for several trees."""
@@ -72,7 +72,7 @@ class Reader:
         self.load()
         try:
             # One photo is scaled and unpacked while the network runs on another.
-            predictions = thread_map(self.predict, decoded, at_once if len(decoded) <= FEW_PHOTOS else 1)
+            predictions = thread_map(self.predict, decoded, at_once)
             reading = self.assemble(predictions)
         except NoTreeError as error:
             raise type(error)("\n".join([str(error), *warnings])) from None

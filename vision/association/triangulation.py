@@ -39,6 +39,7 @@ class Triangulator:
         ]
         self.equations = np.concatenate([normals, normals @ self.camera_centres[:, None, :, None]], axis=-1)
         self.is_main = np.arange(3) == observations.slots[:, None]
+        self.least_fits = np.where(self.is_main, 0, LEAST_FITS).astype("f4")
         # Observations by photo and slot, padded with -1: a track takes at most one from each row.
         rows = observations.photos * 3 + observations.slots
         place = np.arange(len(rows)) - np.searchsorted(rows, rows)
@@ -70,8 +71,8 @@ class Triangulator:
 
     def agreement(self, squares: Array) -> Array:
         fit = 1 / np.square(1 + squares / OUTLIER)
-        floor = np.where(self.is_main, 0, LEAST_FITS).astype("f4")
-        fit = floor + (1 - floor) * fit
+        fit *= 1 - self.least_fits
+        fit += self.least_fits
         return np.cbrt(fit[..., 0] * fit[..., 1] * fit[..., 2]) ** 2
 
     def seeds(self, among: Array) -> Array:

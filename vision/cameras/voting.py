@@ -24,7 +24,7 @@ STARTS, FINALISTS = 160, 12  # arrangements that are tried, and that are then gi
 TRIANGLES = 1500  # arrangements of three photos that are polished
 CROWN_RADIUS = 0.6  # in reaches
 NEAREST, WELL_APART = 18, 48  # degrees between cameras: their vote counts for nothing, and in full
-LEAST_WORTH = 0.12  # of a pairing's weight; fainter ones cost time and add noise
+LEAST_WORTH = 0.3  # of a pairing's weight; fainter ones cost time and add noise
 # What an unusual pair of poses loses, in spreads of the vote.
 UNLIKE_DISTANCE, UNLIKE_HEIGHT, SAME_SIDE = 0.3, 0.15, 0.5
 USUAL_HEIGHT_CHANGE, SAME_SIDE_SHARPNESS = 14, 12  # degrees; and the concentration of a von Mises bump
@@ -96,10 +96,8 @@ def _votes(first: Cues, second: Cues, here: Cameras, there: Cameras) -> Array:
         * _within_crown(first.sideways[one], second.sideways[other])
     ).reshape(weights.shape)
     width = 2 * DISTANCE_STEPS + 9  # with room at both ends for the votes that fall outside
-    bins = (
-        np.clip(ratios[0] / DISTANCE_STEP + width / 2, 0, width - 1).astype(np.int32)
-        + np.arange(len(weights), dtype=np.int32)[:, None] * width
-    )
+    bins = np.clip(ratios[0] / DISTANCE_STEP + width / 2, 0, width - 1).astype(int)
+    bins += np.arange(len(weights))[:, None] * width
     votes = (
         np.bincount(bins.ravel(), weights.ravel(), len(weights) * width)
         .reshape(-1, width)[:, 1:-1]

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from pathlib import Path
 from types import ModuleType
 
@@ -78,6 +79,7 @@ class Detector:
             or self._input.shape[0] not in (1, "batch")
         ):
             raise ModelError(f"{self.path} must be exported with a batch of 1, and without `half` or `nms`.")
+        self._running = threading.Lock()  # a run has all the cores, and a second would take 80 MB more
         self.fingerprint = hashlib.sha256(content).hexdigest()[:16]
 
     def forward(self, batch: Array) -> Array:
@@ -87,7 +89,8 @@ class Detector:
         return self._run(batch)
 
     def _run(self, batch: Array) -> Array:
-        return self._session.run(None, {self._input.name: batch})[0][0]
+        with self._running:
+            return self._session.run(None, {self._input.name: batch})[0][0]
 
     def predict(self, photo: Photo) -> Prediction:
         steps = passes(photo, _lanczos)

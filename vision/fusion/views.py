@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...system.cpu import thread_map
 from ..cameras.pinhole import CROWN, Cameras
 from ..detection.layout import CLASSES, KEYPOINTS, STRIDE
 from ..detection.prediction import Array, OutputMaps, Prediction
@@ -52,7 +53,7 @@ class Views:
         grids = np.array([one.scores.shape[1::-1] for one in maps])
         frames = np.array([one.extent * [[-0.5], [0.5]] for one in predictions]) - corners[:, None]
         return cls(
-            np.concatenate([rows_of(one) for one in maps]),
+            np.concatenate(thread_map(rows_of, maps)),
             np.cumsum(grids.prod(axis=1)) - grids.prod(axis=1),
             grids,
             (frames / pixels[:, None, None]).astype("f4"),

@@ -15,7 +15,7 @@ from ..cameras.trunk import facing_trunk, trunk_ends
 from ..cameras.voting import BEARINGS, ELEVATIONS
 from ..detection import layout as at
 from ..detection.prediction import Array, Prediction
-from ..filters import box_blur
+from ..filters import filter_matrix
 from .bundle_adjustment import jacobians
 
 SURE_SHARE = 0.16  # of a photo. A wrong camera or tree explains 0.05 to 0.1, and the right one over 0.2
@@ -37,6 +37,8 @@ PEAK_BINS, BACKGROUND_BINS, BACKGROUND_SHARE = (
     0.7,
 )  # the vote's peaks, less so much of their surroundings
 DAMPING = 20  # Levenberg's, on each step
+# They leave out the outer bins, which take the votes that fall outside.
+_BLURS = [filter_matrix(np.ones(width), BINS)[1:-1] for width in (PEAK_BINS, BACKGROUND_BINS)]
 
 
 def _all_round(ends: Array, focal: float) -> Cameras:
@@ -74,23 +76,23 @@ class PnP:
         self._prediction, self._pixel, self._cues = prediction, prediction.maps.pixel, Cues.of(prediction)
         self._points, self._point_weights = table[:, 2:].reshape(-1, 3), table[:, 1] ** 2 + 1e-9
         self._point, self._cue = np.nonzero(table[:, :1] == self._cues.labels)
-        self._weights = table[self._point, 1] * self._cues.weights[self._cue]
-        self._wanted = self._cues.points[self._cue, :, :2]
+        self._weights = (table[self._point, 1] * self._cues.weights[self._cue]).astype("f4")
+        # From here on, positions are in detector pixels.
+        self._wanted = np.ascontiguousarray(self._cues.points[self._cue, :, :2].T / self._pixel, "f4")
+        self._variances = np.square(self._cues.errors[self._cue].T / self._pixel, dtype="f4")
 
     def _seen(self, cameras: Cameras) -> Array:
-        return cameras.project(self._points).reshape(len(cameras), -1, 2, 2)[:, self._point]
+        """(x and y, main and second point, cameras, pairings)"""
+        seen = cameras.project(self._points).reshape(len(cameras), -1, 2, 2) / self._pixel
+        return seen.transpose(3, 2, 0, 1).astype("f4").take(self._point, axis=-1)
 
     def _beliefs(self, cameras: Cameras, tolerance: float) -> tuple[Array, Array, Array]:
-        residuals = self._seen(cameras) - self._wanted
-        variances = self._cues.errors[self._cue] ** 2 + (tolerance * self._pixel) ** 2
-        squares = np.square(residuals).sum(axis=-1) / variances
-        beliefs = (
-            np.exp(-squares[..., 0] / INLIER)
-            * (UNCONFIRMED_SHARE + (1 - UNCONFIRMED_SHARE) / (1 + squares[..., 1] / SECOND_INLIER))
-            * self._weights
-        )
-        crowding = np.stack([np.bincount(self._cue, row)[self._cue] for row in beliefs])
-        return beliefs * beliefs / (crowding + NO_MATCH), residuals[:, :, 0], variances[:, 0]
+        residuals, variances = self._seen(cameras) - self._wanted[:, :, None], self._variances + tolerance**2
+        main, second = np.square(residuals).sum(axis=0) / variances[:, None]
+        confirmed = UNCONFIRMED_SHARE + (1 - UNCONFIRMED_SHARE) / (1 + second / SECOND_INLIER)
+        beliefs = np.exp(-np.minimum(main / INLIER, 20)) * confirmed * self._weights
+        crowding = (beliefs @ np.eye(len(self._cues.labels), dtype="f4")[self._cue])[:, self._cue]
+        return beliefs * beliefs / (crowding + NO_MATCH), residuals[:, 0], variances[0]
 
     def _by_trunk(self, focal: float) -> Cameras:
         ends = trunk_ends(self._prediction)[0]
@@ -107,29 +109,25 @@ class PnP:
 
     def _guesses(self, grid: Cameras, place: Array, spot: Array) -> Cameras:
         """The poses at which most pieces vote for one shift of the picture. All see `place` at `spot`."""
-        seen, wanted = self._seen(grid).astype("f4") / self._pixel, self._wanted.astype("f4") / self._pixel
-        turn = np.square(seen[:, :, 1] - seen[:, :, 0] - (wanted[:, 1] - wanted[:, 0]))
-        variance = (self._cues.errors[self._cue, 1] / self._pixel) ** 2 + GRID_VARIANCE
-        weights = (
-            self._weights
-            / (1 + (turn[..., 0] + turn[..., 1]) / (3 * variance))
-            * np.where(variance > VAGUE_VARIANCE, VAGUE_SHARE, 1)
+        seen, wanted, variance = (
+            self._seen(grid),
+            self._wanted[:, :, None],
+            self._variances[1] + GRID_VARIANCE,
         )
-        pivot = (spot / self._pixel).astype("f4")
-        votes = []
-        for scale in SCALES:
-            bins = (
-                ((wanted[:, 0] - pivot - (seen[:, :, 0] - pivot) * np.float32(scale)) / BIN + BINS / 2)
-                .clip(0, BINS - 0.5)
-                .astype(int)
+        turn = np.square(seen[:, 1] - seen[:, 0] - (wanted[:, 1] - wanted[:, 0])).sum(axis=0)
+        weights = (
+            self._weights * np.where(variance > VAGUE_VARIANCE, VAGUE_SHARE, 1) / (1 + turn / (3 * variance))
+        )
+        pivot = (spot / self._pixel).astype("f4")[:, None, None]
+        seen, wanted = (seen[:, 0] - pivot) / BIN, (wanted[:, 0] - pivot) / BIN + BINS / 2
+        starts, votes = np.arange(len(grid))[:, None] * BINS**2, []
+        for scale in SCALES.tolist():
+            across, down = (wanted - seen * scale).clip(0, BINS - 1).astype("i2")
+            counts = np.bincount(
+                (down * BINS + across + starts).ravel(), weights.ravel(), len(grid) * BINS**2
             )
-            cells = (np.arange(len(grid))[:, None] * BINS + bins[..., 1]) * BINS + bins[..., 0]
-            counts = np.bincount(cells.ravel(), weights.ravel(), len(grid) * BINS**2).reshape(-1, BINS, BINS)
-            counts[:, [0, -1]] = counts[:, :, [0, -1]] = 0
-            flat = counts.reshape(-1, BINS).astype("f4")
-            peak, background = (
-                box_blur(box_blur(flat, width, 0), width, 1) for width in (PEAK_BINS, BACKGROUND_BINS)
-            )
+            inside = counts.reshape(-1, BINS, BINS)[:, 1:-1, 1:-1].astype("f4")
+            peak, background = (blur.T @ inside @ blur for blur in _BLURS)
             votes.append((peak - BACKGROUND_SHARE * background).reshape(len(grid), -1) * scale)
         by_pose = np.stack(votes, axis=1).reshape(len(grid), -1)
         peaks = by_pose.max(axis=1)
@@ -156,17 +154,18 @@ class PnP:
         guesses = self._by_trunk(focal), self._by_crown(focal)
         starts = [some[number] for some in guesses for number in range(len(some))]
         cameras = Cameras.stack(starts if start is None else [start, *starts])
+        of_point = np.eye(len(self._point_weights), dtype="f4")[self._point]
         for tolerance in TOLERANCES:
             beliefs, residuals, variances = self._beliefs(cameras, tolerance)
-            roots = np.sqrt(beliefs / variances)[..., None]
-            jacobian = jacobians(cameras, self._points[::2])[0][:, self._point, :, :6] * roots[..., None]
-            jacobian, residuals = (
-                jacobian.reshape(len(cameras), -1, 6),
-                (residuals * roots).reshape(len(cameras), -1, 1),
+            # A point's pairings share its Jacobian, so they are added up first.
+            weights, pulls = beliefs / variances @ of_point, residuals * beliefs / variances @ of_point
+            jacobian = (
+                jacobians(cameras, self._points[::2])[0][..., :6].reshape(len(cameras), -1, 6) / self._pixel
             )
+            transposed = np.swapaxes(jacobian, 1, 2)
             steps = -np.linalg.solve(
-                np.swapaxes(jacobian, 1, 2) @ jacobian + DAMPING * np.eye(6),
-                np.swapaxes(jacobian, 1, 2) @ residuals,
+                transposed * weights.repeat(2, axis=1)[:, None] @ jacobian + DAMPING * np.eye(6),
+                transposed @ np.moveaxis(pulls, 0, -1).reshape(len(cameras), -1, 1),
             )
             cameras = cameras.moved(np.c_[steps[..., 0], np.zeros(len(cameras))])
         shares = self._beliefs(cameras, TOLERANCES[-1])[0].sum(axis=1) / self._cues.weights.sum()
