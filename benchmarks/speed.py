@@ -97,10 +97,12 @@ def peer(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     costs = side_by_side(score(options.photos), (*script, options.photos), scratch, options.repeats)
     weights = "" if options.weights else " (untrained, built from its YAML)"
     yield f"{len(jpegs(options.photos))} photos, against `yolo11n-pose`{weights} at 960 px", *costs
-    ours, theirs = (
-        float(subprocess.check_output((*command, options.photos), cwd=scratch).split()[-1])
-        for command in ((sys.executable, "-c", WARM), (*script, "--warm"))
-    )
+    warm = (sys.executable, "-c", WARM), (*script, "--warm")
+    rounds = [
+        [float(subprocess.check_output((*one, options.photos), cwd=scratch).split()[-1]) for one in warm]
+        for _ in range(options.repeats)
+    ]
+    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
     yield (
         "The same without start-up, in a second round",
         replace(costs[0], seconds=ours),

@@ -65,15 +65,17 @@ class Reader:
 
         Raises `InputError` for what cannot be read, and `NoTreeError`, a kind of it, unless one tree shows.
         """
+        from threadpoolctl import threadpool_limits
+
         with stage("decode"):
             from .inputs.sources import load_sources
 
             decoded, warnings = load_sources(photos, at_once := min(2, self.threads or 2))
         self.load()
         try:
-            # One photo is scaled and unpacked while the network runs on another.
-            predictions = thread_map(self.predict, decoded, at_once)
-            reading = self.assemble(predictions)
+            with threadpool_limits(1, "blas"):  # its idle threads spin, and take a core from the others
+                # One photo is scaled and unpacked while the network runs on another.
+                reading = self.assemble(thread_map(self.predict, decoded, at_once))
         except NoTreeError as error:
             raise type(error)("\n".join([str(error), *warnings])) from None
         return replace(reading, photos=tuple(decoded), warnings=(*warnings, *reading.warnings))
