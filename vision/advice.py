@@ -22,7 +22,7 @@ LEAST_FIT, LEAST_FIT_OF_THREE = 0.43, 0.26
 LEAST_SHARPNESS = 0.5
 WIDEST_GAP = 150  # degrees between neighbouring photos
 OVER_THE_EDGE = 0.005  # of the photo, by which a box must pass its edge to be cut off
-LIKELY_CUT = 0.2  # the probability that part of the tree is out of the frames; whole trees get under 0.03
+LIKELY_CUT = 0.08  # the probability that part of the tree is out of the frames; whole trees get under 0.04
 STEP_BACK = "Step back until all of it and its base are in view."
 
 
@@ -74,10 +74,16 @@ def _on_framing(views: Sequence[View], tree: Tree, cut: float) -> Iterator[str]:
     beyond = [
         one.id for one in tree.pieces if sum(not _is_cut(view.marks[one.id]) for view in views) < enough
     ]
+    # Every side has the same top, so where half the photos lose it, whole pieces may be missing from all.
+    topless = [
+        view.name for view in views if any(view.marks[one.id].box[1] < -OVER_THE_EDGE for one in tree.pieces)
+    ]
     if names := [
         view.name
         for view in views
-        if cuts_off(view, tree) or any(_is_cut(view.marks[name]) for name in beyond)
+        if cuts_off(view, tree)
+        or any(_is_cut(view.marks[name]) for name in beyond)
+        or (view.name in topless and 2 * len(topless) >= len(views))
     ]:
         yield f"The tree is cut off in {_listed(names)}. {STEP_BACK}"
     elif cut > LIKELY_CUT:

@@ -52,9 +52,22 @@ def test_the_network_alone_can_warn_of_it(whole):
     scene, reading = whole.scene, whole.reading
     unseen = replace(reading.tree, pieces=())
     quiet, warned = (
-        list(warnings_on(scene.predictions, scene, reading.views, unseen, cut)) for cut in (0.1, 0.9)
+        list(warnings_on(scene.predictions, scene, reading.views, unseen, cut)) for cut in (0.04, 0.12)
     )
     assert not quiet and "cut off in every photo" in warned[0]
+
+
+@pytest.mark.parametrize(("share", "warned"), [(1 / 3, False), (1 / 2, True)])
+def test_a_top_that_half_the_photos_just_lose_is_warned_of(whole, share, warned):
+    scene, reading = whole.scene, whole.reading
+    views, name = list(reading.views), reading.tree.pieces[0].id
+    for number, view in enumerate(views[: round(len(views) * share)]):
+        left, _, right, bottom = (mark := view.marks[name]).box
+        views[number] = replace(
+            view, marks={**view.marks, name: replace(mark, box=(left, -0.02, right, bottom))}
+        )
+    warnings = list(warnings_on(scene.predictions, scene, views, reading.tree, 0))
+    assert any(f"cut off in {views[0].name}" in warning for warning in warnings) == warned
 
 
 def test_counts_lessen_the_doubt_on_what_is_unseen(topless):
