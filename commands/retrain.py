@@ -15,7 +15,7 @@ FUSION_STEPS = 10  # likewise
 DETECTOR_SHARE = 0.35  # of the budget
 RANDOM_SHARE = 0.1  # of the trees are grown at random, for the teams that ignore their cards
 DETECTOR_RATE = 0.7
-FIRST_FREE_SEED = 26_100  # no shipped weights have learnt from this one or those after it
+FIRST_FREE_SEED = 27_900  # no shipped weights have learnt from this one or those after it
 
 
 def register(app: typer.Typer) -> None:
